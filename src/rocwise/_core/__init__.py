@@ -1,0 +1,1 @@
+"""Counting and the formulas over counts. Needs nothing but NumPy."""

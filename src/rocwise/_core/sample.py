@@ -1,0 +1,116 @@
+"""The rows that models are judged on, apart from any score."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, FloatArray, IntArray, Numbers, ratio
+from .confusion import Confusion
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """How rows are labelled, weighted and clustered. Every array by row holds the positives first."""
+
+    positive_rows: int
+    negative_rows: int
+    weights: FloatArray | None = None
+    frequency: bool = False
+    """Whether a weight stands for that many separate rows."""
+    clusters: IntArray | None = None
+    prevalence: float | None = None
+    """The positive rate that every count is restated for."""
+
+    def __len__(self) -> int:
+        return self.positive_rows + self.negative_rows
+
+    @property
+    def has_both_classes(self) -> bool:
+        return self.positive_rows > 0 and self.negative_rows > 0
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether sums of weights are numbers of rows."""
+        return self.weights is None or self.frequency
+
+    @property
+    def has_whole_counts(self) -> bool:
+        return self.counts_rows and self.prevalence is None
+
+    @property
+    def interchangeable(self) -> bool:
+        """Whether rows of one class differ only in score, so that counts say all there is to know."""
+        return self.counts_rows and self.clusters is None
+
+    @property
+    def row_weights(self) -> FloatArray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def split(self, values: Array) -> tuple[Array, Array]:
+        """The positives' values and the negatives'."""
+        return values[..., : self.positive_rows], values[..., self.positive_rows :]
+
+    def by_row(self, if_positive: Any, if_negative: Any) -> Array:
+        """One value for each row from one for each class."""
+        pair = np.stack(np.broadcast_arrays(if_positive, if_negative), axis=-1)
+        return pair.repeat((self.positive_rows, self.negative_rows), axis=-1)
+
+    def class_weights(self, weights: FloatArray | None = None) -> tuple[Numbers, Numbers]:
+        """The total weight of each class, before any restating."""
+        weights = self.weights if weights is None else weights
+        if weights is None:
+            return float(self.positive_rows), float(self.negative_rows)
+        positives, negatives = self.split(weights)
+        return positives.sum(axis=-1), negatives.sum(axis=-1)
+
+    def class_sizes(self) -> tuple[int, int]:
+        """How many rows were observed in each class."""
+        positives, negatives = (
+            self.class_weights() if self.frequency else (self.positive_rows, self.negative_rows)
+        )
+        return int(positives), int(negatives)
+
+    def effective_sizes(self) -> tuple[float, float]:
+        """Kish's count for each class: how many equally weighted rows would carry as much information."""
+        if self.counts_rows:
+            return self.class_sizes()
+        positives, negatives = (
+            1 / np.square(w / w.sum()).sum() if len(w) else 0.0 for w in self.split(self.row_weights)
+        )
+        return positives, negatives
+
+    def class_factors(self, positives: Numbers, negatives: Numbers) -> tuple[Numbers, Numbers]:
+        """What the weights of each class are multiplied by to reach the stated prevalence."""
+        if self.prevalence is None:
+            return 1.0, 1.0
+        total = positives + negatives
+        return ratio(self.prevalence * total, positives), ratio((1 - self.prevalence) * total, negatives)
+
+    def restated(self, counts: Confusion) -> Confusion:
+        if self.prevalence is None:
+            return counts
+        up, down = self.class_factors(counts.positives, counts.negatives)
+        return Confusion(counts.tp * up, counts.fp * down, counts.positives * up, counts.negatives * down)
+
+    def restated_weights(self, weights: FloatArray | None = None) -> FloatArray:
+        """Each row's weight at the stated prevalence. `weights`, one row a resample, replace the sample's."""
+        weights = self.row_weights if weights is None else weights
+        if self.prevalence is None:
+            return weights
+        return weights * self.by_row(*self.class_factors(*self.class_weights(weights)))
+
+    def take(self, rows: IntArray) -> "Sample":
+        """Some of the rows, given with the positives first."""
+        positives = int(np.count_nonzero(rows < self.positive_rows))
+        return replace(
+            self,
+            positive_rows=positives,
+            negative_rows=len(rows) - positives,
+            weights=None if self.weights is None else self.weights[rows],
+            clusters=None if self.clusters is None else self.clusters[rows],
+        )
+
+    def pooled(self, counts: FloatArray) -> "Sample":
+        """Interchangeable rows as a few frequency-weighted ones: row 0 of `counts` is the positives'."""
+        return Sample(counts.shape[1], counts.shape[1], counts.ravel(), True, None, self.prevalence)
