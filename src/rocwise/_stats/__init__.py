@@ -1,0 +1,1 @@
+"""Uncertainty: variances, intervals, resampling and bounds."""

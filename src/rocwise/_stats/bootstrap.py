@@ -1,0 +1,98 @@
+"""The one bootstrap. A resample is a new weight for each row, so nothing is ever sorted again."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.arrays import FloatArray, IntArray, sum_by
+from .._core.errors import check_count
+from .._core.parallel import each
+from .._core.sample import Sample
+
+MAX_RESAMPLES = 1_000_000
+_BATCH_CELLS = 1 << 17
+"""Weights drawn at once. It bounds memory, and fixes the batches whatever the number of threads."""
+
+
+def generator(seed: int, *stream: int) -> np.random.Generator:
+    return np.random.default_rng([check_count("seed", seed, 0, 2**63), *stream])
+
+
+def worth_listing(counts: FloatArray) -> bool:
+    """Whether a random draw for each row costs less than one for each frequency-weighted group of them."""
+    return bool(counts.sum() <= 8 * np.count_nonzero(counts))
+
+
+class _Stratum(NamedTuple):
+    """Units (rows or clusters) that are drawn among themselves."""
+
+    units: slice | IntArray
+    width: int
+    draws: int
+    owners: IntArray | None = None
+    """For frequency weights that are small: the unit that each row belongs to."""
+    shares: FloatArray | None = None
+    """For frequency weights that are large: each unit's share of the rows."""
+
+    @classmethod
+    def of_counts(cls, units: slice, counts: FloatArray) -> "_Stratum":
+        if worth_listing(counts):
+            owners = np.arange(len(counts)).repeat(counts.astype(np.intp))
+            return cls(units, len(counts), len(owners), owners=owners)
+        return cls(units, len(counts), int(counts.sum()), shares=counts / counts.sum())
+
+    def draw(self, rng: np.random.Generator, batch: int) -> FloatArray:
+        if self.shares is not None:
+            times = rng.multinomial(self.draws, self.shares, batch)
+        else:
+            picks = rng.integers(self.draws, size=(batch, self.draws), dtype=np.uint32)
+            units = picks.astype(np.intp) if self.owners is None else self.owners.take(picks)
+            units += self.width * np.arange(batch)[:, None]
+            times = np.bincount(units.ravel(), minlength=batch * self.width).reshape(batch, -1)
+        # Stratifying keeps every class in every resample, but would freeze the positive rate, on which
+        # precision and cost depend. Letting each stratum's total vary as a count does restores that.
+        return times * rng.gamma(self.draws, 1 / self.draws, (batch, 1))
+
+
+def _strata(sample: Sample) -> list[_Stratum]:
+    if sample.clusters is not None:
+        size = int(sample.clusters.max()) + 1
+        has_positive, has_negative = (sum_by(side, None, size) > 0 for side in sample.split(sample.clusters))
+        groups = (np.flatnonzero(has_positive + 2 * has_negative == kind) for kind in (1, 2, 3))
+        return [_Stratum(group, len(group), len(group)) for group in groups if len(group)]
+    classes = slice(0, sample.positive_rows), slice(sample.positive_rows, len(sample))
+    if sample.frequency:
+        return [_Stratum.of_counts(side, sample.row_weights[side]) for side in classes]
+    return [_Stratum(side, side.stop - side.start, side.stop - side.start) for side in classes]
+
+
+def resample(
+    sample: Sample, measure: Callable[[FloatArray], FloatArray], resamples: int, seed: int
+) -> FloatArray:
+    """`measure` of each resample. It is given batches of weights: a row a resample, a column a sample row."""
+    resamples = check_count("resamples", resamples, 20, MAX_RESAMPLES)
+    strata = _strata(sample)
+    units = len(sample) if sample.clusters is None else int(sample.clusters.max()) + 1
+    batch = max(1, _BATCH_CELLS // len(sample))
+
+    def run(start: int) -> FloatArray:
+        rng, weights = generator(seed, start), np.empty((min(batch, resamples - start), units))
+        for stratum in strata:
+            weights[:, stratum.units] = stratum.draw(rng, len(weights))
+        if sample.clusters is not None:
+            weights = weights.take(sample.clusters, axis=1)
+        if sample.weights is not None and not sample.interchangeable:
+            weights *= sample.weights
+        return measure(weights)
+
+    return np.concatenate(each(run, range(0, resamples, batch), size=resamples * len(sample)))
+
+
+def percentiles(replicates: FloatArray, level: float) -> tuple[float, float]:
+    """Ends that are themselves replicates, so that a threshold's are observed scores and may be infinite."""
+    ordered = np.sort(replicates[~np.isnan(replicates)])
+    if not len(ordered):
+        return np.nan, np.nan
+    outside = max(int((len(ordered) + 1) * (1 - level) / 2 + 1e-9) - 1, 0)
+    return float(ordered[outside]), float(ordered[-1 - outside])
