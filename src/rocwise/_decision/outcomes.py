@@ -1,0 +1,160 @@
+"""What a decision did to each row, and the uncertainty of any metric of that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan, sqrt
+
+import numpy as np
+
+from .._core.arrays import BoolArray, FloatArray, IntArray, sum_by
+from .._core.confusion import Confusion, Formula, Metric
+from .._core.ranking import Ranking
+from .._core.sample import Sample
+from .._stats.distributions import critical
+from .._stats.estimate import Estimate
+from .._stats.intervals import wilson, within_bounds
+from .._stats.spread import Spread, spread
+from .stakes import Stakes
+
+_PSEUDO_ROWS = 0.5
+"""Added to each cell when measuring a variance, so that an empty cell does not pass for certainty."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    sample: Sample
+    flagged: BoolArray
+    stakes: Stakes | None = None
+
+    @classmethod
+    def at(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None) -> "Outcomes":
+        if not ranking.sample.interchangeable or (stakes is not None and stakes.by_row):
+            return cls.by_row(ranking, threshold, stakes)
+        c = ranking.observed(*ranking.rows_at(threshold))
+        return cls._of_cells(ranking.sample, np.array([c.tp, c.fp, c.fn, c.tn]), stakes)
+
+    @classmethod
+    def by_row(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None) -> "Outcomes":
+        return cls(ranking.sample, ranking.keys <= np.float64(ranking.sign * threshold), stakes)
+
+    @classmethod
+    def _of_cells(cls, sample: Sample, cells: FloatArray, stakes: Stakes | None) -> "Outcomes":
+        return cls(sample.pooled(cells.reshape(2, 2).T), np.array([True, False, True, False]), stakes)
+
+    def pooled(self) -> "Outcomes":
+        """The same in four rows, where counts are enough."""
+        if not self.sample.interchangeable or (self.stakes is not None and self.stakes.by_row):
+            return self
+        return self._of_cells(self.sample, sum_by(self._cells, self.sample.weights, 4), self.stakes)
+
+    def over_doing_nothing(self) -> "Outcomes":
+        """The same decisions, with costs counted from those of flagging nothing."""
+        return Outcomes(self.sample, self.flagged, self.stakes and self.stakes.over_doing_nothing())
+
+    def take(self, rows: IntArray) -> "Outcomes":
+        stakes = None if self.stakes is None else self.stakes.take(self.sample, rows)
+        return Outcomes(self.sample.take(rows), self.flagged[rows], stakes)
+
+    @cached_property
+    def _cells(self) -> IntArray:
+        """Each row's place in (tp, fp, fn, tn)."""
+        return self.sample.by_row(2, 3) - 2 * self.flagged
+
+    @cached_property
+    def _costs(self) -> FloatArray | None:
+        return None if self.stakes is None else self.stakes.of_rows(self.sample, self.flagged)
+
+    @cached_property
+    def _totals(self) -> FloatArray:
+        """tp, fp, fn, tn and cost."""
+        weights = self.sample.restated_weights()
+        cost = 0.0 if self._costs is None else (weights * self._costs).sum()
+        return np.append(sum_by(self._cells, weights, 4), cost)
+
+    @cached_property
+    def _pseudo_rows(self) -> FloatArray:
+        """What one typical row in each cell would add to the totals."""
+        counts, sizes = self.counts, self.sample.effective_sizes()
+        weights = [
+            total / size if size else 0.0
+            for total, size in zip((counts.positives, counts.negatives), sizes, strict=True)
+        ]
+        costs = [np.mean(cost) if np.size(cost) else 0.0 for cost in self.stakes or (0.0,) * 4]
+        return np.column_stack([np.eye(4), costs]) * np.tile(weights, 2)[:, None]
+
+    @property
+    def counts(self) -> Confusion:
+        return Confusion.of_cells(*self._totals)
+
+    def influence(self, formula: Formula) -> FloatArray:
+        """How a figure of the confusion table moves with each row's weight."""
+        gradient = _gradient(formula, self._smoothed)
+        influence = gradient[:4].take(self._cells)
+        return influence if self._costs is None or not gradient[4] else influence + gradient[4] * self._costs
+
+    @property
+    def _smoothed(self) -> FloatArray:
+        return self._totals + _PSEUDO_ROWS * self._pseudo_rows.sum(axis=0)
+
+    def spread(self, formula: Formula) -> Spread:
+        measured = spread(self.sample, self.influence(formula))
+        pseudo = self._pseudo_rows @ _gradient(formula, self._smoothed)
+        if self.sample.prevalence is not None:
+            shares = self._smoothed[:4].reshape(2, 2) / self._smoothed[:4].reshape(2, 2).sum(axis=0)
+            pseudo = (pseudo.reshape(2, 2) - (pseudo.reshape(2, 2) * shares).sum(axis=0)).ravel()
+        variance = measured.variance + _PSEUDO_ROWS * float(np.square(pseudo).sum())
+        third = measured.growth * measured.variance + _PSEUDO_ROWS * float((pseudo**3).sum())
+        # With equal, independent rows the variance follows from the counts; only a design has to be estimated.
+        known = self.sample.interchangeable and not (self.stakes is not None and self.stakes.by_row)
+        dof = np.inf if known else measured.dof
+        return measured._replace(variance=variance, growth=third / variance if variance else 0.0, dof=dof)
+
+    def effective_trials(self, metric: Metric) -> float:
+        """For a proportion: the number of equal, independent rows that would measure it as well."""
+        if self.is_binomial(metric):
+            assert metric.trials is not None
+            return float(metric.trials(Confusion.of_cells(*sum_by(self._cells, self.sample.weights, 4))))
+        share = metric(Confusion.of_cells(*self._smoothed))
+        return float(share * (1 - share) / self.spread(metric).variance)
+
+    def is_binomial(self, metric: Metric) -> bool:
+        within_a_class = metric.name in ("tpr", "fpr", "fnr", "specificity")
+        as_sampled = self.sample.prevalence is None or within_a_class
+        return metric.trials is not None and self.sample.interchangeable and as_sampled
+
+    def estimate(self, metric: Metric, level: float, varying: Formula | None = None) -> Estimate:
+        """The metric and its interval. `varying` stands in for it in the variance, if the threshold varies too."""
+        value = float(metric(self.counts))
+        if isnan(value):
+            return Estimate.undefined(
+                level, f"There is no {metric.label} at this threshold: it would divide 0 by 0."
+            )
+        if varying is None and self.is_binomial(metric):
+            trials = self.effective_trials(metric)
+            return Estimate(
+                value,
+                *wilson(value, trials, critical(level)),
+                level,
+                "wilson",
+                sqrt(value * (1 - value) / trials),
+            )
+        if self.sample.clusters is not None and np.ptp(self.sample.clusters) == 0:
+            return Estimate.undefined(level, "All rows are in one cluster, so there is no interval.", value)
+        measured = self.spread(varying or metric)
+        smoothed = float(metric(Confusion.of_cells(*self._smoothed)))
+        if not measured.variance and metric.bounds[0] > -np.inf:
+            return Estimate.undefined(level, f"With one class absent, {metric.label} has no interval.", value)
+        return Estimate(
+            value,
+            *within_bounds(value, smoothed, measured, metric.bounds, level),
+            level,
+            "score",
+            sqrt(measured.variance),
+        )
+
+
+def _gradient(formula: Formula, totals: FloatArray) -> FloatArray:
+    """By the complex step, which is exact to rounding and spares each metric a hand-written derivative."""
+    scale = totals[:4].sum()
+    nudged = totals / scale + 1e-30j * np.eye(5)
+    return np.nan_to_num(np.imag(formula(Confusion.of_cells(*nudged.T)))) / 1e-30 / scale

@@ -1,0 +1,104 @@
+"""Cross-fitting: each row is decided by a threshold that was chosen without it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.arrays import FloatArray, IntArray, sum_by
+from .._core.layout import Layout
+from .._core.parallel import each
+from .._core.ranking import Ranking
+from .._core.sample import Sample
+from .._stats.bootstrap import generator, worth_listing
+from .outcomes import Outcomes
+from .search import Criterion
+from .stakes import Stakes
+
+FOLDS = 10
+
+
+class HeldOut(NamedTuple):
+    """The dealt rows, each with the choice that was made without its fold."""
+
+    sample: Sample
+    stakes: Stakes | None
+    steps: IntArray
+    choices: IntArray
+
+
+def held_out(
+    layout: Layout,
+    stakes: Stakes | None,
+    choose: Callable[[FloatArray], Any],
+    seed: int,
+    folds: IntArray | None = None,
+) -> HeldOut | None:
+    """`choose` gets the weights with one fold zeroed. None if some fold holds all the rows of a class."""
+    rows, sample = np.arange(len(layout.sample)), layout.sample
+    if folds is None:
+        rows, sample, folds = _dealt(sample, generator(seed))
+    all_weights = layout.sample.row_weights
+
+    def choose_without(fold: int) -> Any:
+        inside = np.flatnonzero(folds == fold)
+        removed = sum_by(
+            rows[inside], None if sample.weights is None else sample.weights[inside], len(all_weights)
+        )
+        weights = np.subtract(all_weights, removed, out=removed)
+        return choose(weights) if min(layout.sample.class_weights(weights)) else None
+
+    choices = each(choose_without, range(int(folds.max()) + 1), size=len(sample))
+    if any(choice is None for choice in choices):
+        return None
+    steps = (rows if layout.cells is None else layout.cells[rows]) - sample.by_row(0, layout.step_count)
+    return HeldOut(
+        sample, stakes and stakes.take(layout.sample, rows), steps, np.array(choices).take(folds, axis=0)
+    )
+
+
+def cross_fitted(
+    ranking: Ranking, criterion: Criterion, seed: int, folds: IntArray | None = None
+) -> Outcomes | None:
+    """Held-out outcomes, by the given folds or by seeded ones."""
+    layout = criterion.layout(ranking, by_row=folds is not None)
+    held = held_out(
+        layout, criterion.stakes, lambda w: criterion.search(criterion.priced(layout, w))[0], seed, folds
+    )
+    return held and Outcomes(held.sample, held.steps < held.choices, held.stakes).pooled()
+
+
+def _dealt(sample: Sample, rng: np.random.Generator) -> tuple[IntArray, Sample, IntArray]:
+    """The sample dealt into folds, evenly within each class, clusters whole and frequency weights split up.
+
+    Returns the row that each dealt row came from, the dealt rows, and their folds.
+    """
+    rows = np.arange(len(sample))
+    if sample.clusters is not None:
+        positives = sum_by(sample.split(sample.clusters)[0], None, int(sample.clusters.max()) + 1)
+        shuffled = rng.permutation(len(positives))
+        by_positives = shuffled[np.argsort(positives[shuffled], kind="stable")]
+        return rows, sample, (np.argsort(by_positives) % FOLDS)[sample.clusters]
+    if not sample.frequency:
+        return rows, sample, np.concatenate([_even_folds(size, rng) for size in sample.class_sizes()])
+    parts = [_split_counts(counts, rng) for counts in sample.split(sample.row_weights)]
+    origins, weights, folds = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    origins[len(parts[0][0]) :] += sample.positive_rows
+    return origins, replace(sample.take(origins), weights=weights), folds
+
+
+def _even_folds(size: int, rng: np.random.Generator) -> IntArray:
+    if size > 1000 * FOLDS:  # so many rows fall evenly by chance, which is quicker than shuffling them
+        return rng.integers(FOLDS, size=size, dtype=np.int8)
+    return rng.permutation(size) % FOLDS
+
+
+def _split_counts(counts: FloatArray, rng: np.random.Generator) -> tuple[IntArray, FloatArray, IntArray]:
+    whole = counts.astype(np.int64)
+    if worth_listing(counts) or whole.sum() <= 1000 * FOLDS:
+        origins = np.arange(len(counts)).repeat(whole)
+        return origins, np.ones(len(origins)), _even_folds(len(origins), rng)
+    shares = rng.multinomial(whole, np.full(FOLDS, 1 / FOLDS))
+    origins, folds = shares.nonzero()
+    return origins, shares[origins, folds].astype(np.float64), folds
