@@ -1,0 +1,51 @@
+"""Which model, at which threshold, and does it still hold?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._analysis.curve import Curve as Curve
+    from ._analysis.curve import curve as curve
+    from ._analysis.curve import difference as difference
+    from ._analysis.evaluation.result import Evaluation as Evaluation
+    from ._analysis.evaluation.run import evaluate as evaluate
+    from ._analysis.finding import Finding as Finding
+    from ._analysis.planning import SampleSize as SampleSize
+    from ._analysis.planning import sample_size as sample_size
+    from ._core.errors import InfeasibleGoalError as InfeasibleGoalError
+    from ._core.errors import InputError as InputError
+    from ._core.errors import RocwiseError as RocwiseError
+    from ._decision.goal import Goal as Goal
+    from ._decision.point import OperatingPoint as OperatingPoint
+    from ._stats.estimate import Estimate as Estimate
+
+# Each name is imported when it is first used, so that a program pays only for what it calls.
+_NAMES = {
+    "_analysis.curve": ("Curve", "curve", "difference"),
+    "_analysis.evaluation.result": ("Evaluation",),
+    "_analysis.evaluation.run": ("evaluate",),
+    "_analysis.finding": ("Finding",),
+    "_analysis.planning": ("SampleSize", "sample_size"),
+    "_core.errors": ("InfeasibleGoalError", "InputError", "RocwiseError"),
+    "_decision.goal": ("Goal",),
+    "_decision.point": ("OperatingPoint",),
+    "_stats.estimate": ("Estimate",),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+_SUBMODULES = ("metrics",)
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOMES[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

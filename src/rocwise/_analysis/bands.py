@@ -1,0 +1,58 @@
+"""Confidence bands for ROC and precision-recall curves."""
+
+from typing import Literal
+
+import numpy as np
+
+from .._core.arrays import FloatArray
+from .._core.confusion import Confusion, fpr, precision, tpr
+from .._core.layout import Layout
+from .._core.ranking import Ranking
+from .._stats.bootstrap import resample
+from .._stats.distributions import critical
+from .._stats.intervals import PRIOR_DOF, wilson
+from .._stats.spread import spread
+
+Kind = Literal["roc", "pr"]
+
+_STEPS = 4000
+"""A longer curve is resampled on so many of its points, which are far closer together than a band is wide."""
+
+
+def heights(counts: Confusion, kind: Kind, grid: FloatArray) -> FloatArray:
+    """For each curve, the TPR at each FPR of the grid, or the precision where each recall is first reached."""
+    along, height = (fpr(counts), tpr(counts)) if kind == "roc" else (tpr(counts), precision(counts))
+    curves = zip(np.atleast_2d(along), np.atleast_2d(height), strict=True)
+    if kind == "roc":
+        return np.stack([np.interp(grid + 1e-13, x, y) for x, y in curves])
+    return np.stack([y[x.searchsorted(np.maximum(grid - 1e-13, 1e-300))] for x, y in curves])
+
+
+def band(
+    ranking: Ranking,
+    kind: Kind,
+    grid: FloatArray,
+    level: float,
+    simultaneous: bool,
+    resamples: int,
+    seed: int,
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The curve on the grid and its lower and upper ends: score intervals from the resampled variance."""
+    layout = Layout.of(ranking, ranking.corners.thinned(_STEPS))
+    curve = heights(ranking.counts(ranking.corners), kind, grid)[0]
+    replicates = resample(layout.sample, lambda w: heights(layout.recounted(w), kind, grid), resamples, seed)
+    design = spread(layout.sample, np.zeros(len(layout.sample)))
+    # The rows behind each height stand in where few errors make the resampled variance unreliable.
+    rows = design.sizes[0] * (
+        np.ones_like(grid) if kind == "roc" else np.maximum(grid, 1 / design.sizes[0]) / curve
+    )
+    centre = (replicates.mean(axis=0) * rows + 0.5) / (rows + 1)
+    reliability = 4 * rows * centre * (1 - centre)
+    measured = np.maximum(replicates.var(axis=0) / (centre * (1 - centre)), 1 / rows if kind == "roc" else 0)
+    trials = (reliability + PRIOR_DOF) / (reliability * measured + PRIOR_DOF / rows)
+    z = critical(level, design.dof)
+    if simultaneous:
+        errors = np.abs(replicates - replicates.mean(axis=0)) / np.sqrt(centre * (1 - centre) / trials)
+        z *= max(1.0, float(np.quantile(errors.max(axis=1), level)) / critical(level))
+    low, high = wilson(curve, trials, z)
+    return curve, low, high

@@ -1,0 +1,181 @@
+"""What `rw.evaluate` and `rw.cross_validate` return."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..._core.display import Block, Result, frame, plain
+from ..._core.errors import InfeasibleGoalError
+from ..._decision.goal import Goal
+from ..._decision.point import OperatingPoint
+from ..._decision.validation import FOLDS
+from ..curve import Curve
+from ..finding import Finding
+from . import summary
+from .folds import fold_rows
+from .gates import Gate
+from .models import Model
+from .selection import Contest, Selection
+from .study import Study, check_models
+from .verdict import baseline, verdict
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SCHEMA_VERSION = 1
+_DIFFERENCE_COLUMNS = (
+    "a",
+    "b",
+    "statistic",
+    "difference",
+    "low",
+    "high",
+    "p_value",
+    "p_holm",
+    "method",
+    "note",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
+    """Which model, at which threshold, and how sure that is."""
+
+    study: Study
+    test: Study | None
+    level: float
+    by_model: dict[str, Model]
+    selection: Selection
+    contests: list[Contest]
+    """The statistic that selected the model first, then any other that was asked for."""
+    gates: list[Gate]
+    findings: list[Finding]
+    model_info: dict[str, dict[str, Any]]
+
+    @property
+    def selected(self) -> str | None:
+        """The model that serves the goal best; None when no model meets it."""
+        return self.selection.selected
+
+    @property
+    def clear(self) -> bool:
+        """Whether the paired difference to every rival that meets the goal excludes zero."""
+        return self.selection.clear
+
+    @property
+    def passed(self) -> bool:
+        """Whether a model meets the goal and every gate holds."""
+        return self.selected is not None and all(gate.passed for gate in self.gates)
+
+    @cached_property
+    def verdict(self) -> str:
+        return verdict(self.by_model, self.selection)
+
+    @property
+    def goal(self) -> Goal:
+        return self.study.spec.goal
+
+    @property
+    def curves(self) -> dict[str, Curve]:
+        return dict(self.study.curves)
+
+    @property
+    def points(self) -> dict[str, OperatingPoint | None]:
+        """Each model's best threshold; None where it cannot meet the goal."""
+        return {name: model.point for name, model in self.by_model.items()}
+
+    @property
+    def point(self) -> OperatingPoint | None:
+        """The selected model's threshold."""
+        return None if self.selected is None else self.by_model[self.selected].point
+
+    @property
+    def validation(self) -> str:
+        """Where the validated figures come from."""
+        if self.test is not None:
+            return "the test rows"
+        return "leaving out one fold at a time" if self.study.folds else f"{FOLDS}-fold cross-fitting"
+
+    def model(self, name: str | None = None) -> Model:
+        """One model's figures: by default the selected model's."""
+        if name is None and self.selected is None:
+            raise InfeasibleGoalError(self.verdict.replace("\n", " "))
+        return self.by_model[check_models("model", [name or self.selected], list(self.by_model))[0]]
+
+    @property
+    def models(self) -> "pl.DataFrame":
+        """A row for each model."""
+        return frame(
+            [
+                model.row() | {"selected": name == self.selected} | self.model_info.get(name, {})
+                for name, model in self.by_model.items()
+            ]
+        )
+
+    def table(self) -> "pl.DataFrame":
+        return self.models
+
+    @property
+    def differences(self) -> "pl.DataFrame":
+        """Paired differences, a minus b, in the statistic that selected the model."""
+        return _difference_table(self.contests)
+
+    def compare(self, statistic: str) -> "pl.DataFrame":
+        """Paired differences in any other statistic."""
+        return _difference_table([Contest(list(self.by_model.values()), statistic)])
+
+    @cached_property
+    def _fold_rows(self) -> list[dict[str, Any]]:
+        return [
+            row for name, model in self.by_model.items() for row in fold_rows(self.study, name, model.point)
+        ]
+
+    @property
+    def folds(self) -> "pl.DataFrame | None":
+        """A row for each model and fold."""
+        return frame(self._fold_rows) if self.study.folds else None
+
+    def blocks(self) -> list[Block]:
+        return summary.blocks(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows, objective = self.study.rows, self.study.criterion.objective
+        positives, negatives = rows.sample.class_sizes()
+        any_model = next(iter(self.by_model.values()))
+        return plain(
+            {
+                "schema_version": SCHEMA_VERSION,
+                "selected": self.selected,
+                "clear": self.clear,
+                "passed": self.passed,
+                "verdict": self.verdict,
+                "goal": self.goal.to_dict(),
+                "selected_by": self.selection.contest.name,
+                "validation": self.validation,
+                "data": {
+                    "rows": positives + negatives,
+                    "positives": positives,
+                    "negatives": negatives,
+                    "dropped": rows.dropped,
+                    "positive": rows.positive,
+                    "prevalence": any_model.curve.prevalence,
+                },
+                "baselines": {
+                    name: {objective.name: baseline(any_model, objective, flagged=flagged)}
+                    for name, flagged in (("flag_nothing", False), ("flag_everything", True))
+                },
+                "models": [
+                    model.to_dict() | ({"info": self.model_info[name]} if name in self.model_info else {})
+                    for name, model in self.by_model.items()
+                ],
+                "differences": [found.row() for contest in self.contests for found in contest.differences],
+                "folds": self._fold_rows,
+                "gates": [gate._asdict() for gate in self.gates],
+                "findings": self.findings,
+            }
+        )
+
+
+def _difference_table(contests: list[Contest]) -> "pl.DataFrame":
+    rows = [found.row() for contest in contests for found in contest.differences]
+    return frame(rows or {name: [] for name in _DIFFERENCE_COLUMNS})

@@ -1,0 +1,148 @@
+"""`rw.evaluate`: from a table of scores to a model and a threshold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._core.errors import InputError, check_share
+from ..._decision.amounts import check_goal
+from ..._decision.goal import Goal
+from ..._sources.rows import Missing, WeightKind
+from ..._sources.tables import source_of
+from ..._stats.bootstrap import generator
+from .. import naming
+from .gates import Requirement, against_champion, challenger, check_margin
+from .models import RANKING_FIGURES, Model
+from .result import Evaluation
+from .selection import Contest, Selection
+from .study import Spec, Study, as_list, check_models, load, load_test, score_names
+
+
+def evaluate(
+    data: Any,
+    *,
+    label: Any,
+    scores: Any = None,
+    positive: Any = None,
+    goal: Goal | None = None,
+    rank_by: str | None = None,
+    prefer: Any = None,
+    model_info: Mapping[str, Mapping[str, Any]] | None = None,
+    test: Any = None,
+    fold: Any = None,
+    segment: Any = None,
+    require: Any = None,
+    champion: str | None = None,
+    margin: float = 0.0,
+    weight: Any = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: Any = None,
+    lower_is_positive: Any = False,
+    missing: Missing = "error",
+    prevalence: float | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Evaluation:
+    """Choose a model and its threshold from a dataframe, a dict of arrays or a file.
+
+    Parameters
+    ----------
+    label, scores, weight, cluster, fold, segment
+        Column names; `scores` has one for each model. The other options of `rw.curve` mean the same here.
+    goal
+        What the threshold is for. Without one, models are ranked by AUC and cut at the best F1.
+    rank_by
+        The statistic that selects the model when the goal names no objective.
+    prefer
+        Models from the simplest on. The first that is not clearly worse than the best is selected.
+    model_info
+        Columns of your own for the model table, as `{"forest": {"latency_ms": 12}}`.
+    test
+        Held-out data to validate on. Without it, the folds or seeded cross-fitting do that.
+    require, champion, margin
+        Gates: conditions such as "auc>=0.75", and a model that the best other one may trail by `margin` at most.
+    lower_is_positive
+        True, or the models whose low scores are flagged.
+    """
+    source = source_of(data)
+    names = score_names(source, label, scores)
+    if isinstance(lower_is_positive, bool | np.bool_):
+        lower_is_positive = names if lower_is_positive else []
+    spec = Spec(
+        label=label,
+        scores=names,
+        goal=Goal() if goal is None else check_goal(goal),
+        positive=positive,
+        lower_is_positive=check_models("lower_is_positive", as_list(lower_is_positive), names),
+        weight=weight,
+        weight_kind=weight_kind,
+        cluster=cluster,
+        fold=fold,
+        segment=segment,
+        missing=missing,
+        prevalence=prevalence,
+    )
+    judge = Judge(names, rank_by, prefer, model_info, require, champion, margin, level, seed)
+    held_out = None if test is None else source_of(test)
+    study = load(source.load(spec.wanted()), spec)
+    return judge(study, held_out and load_test(held_out, study))
+
+
+class Judge:
+    """The options that steer the choice, checked before any long work, and the choice itself."""
+
+    def __init__(
+        self,
+        models: list[Any],
+        rank_by: str | None = None,
+        prefer: Any = None,
+        model_info: Mapping[str, Mapping[str, Any]] | None = None,
+        require: Any = None,
+        champion: str | None = None,
+        margin: float = 0.0,
+        level: float = 0.95,
+        seed: int = 0,
+    ) -> None:
+        self.rank_by, self.margin, self.level, self.seed = rank_by, margin, check_share("level", level), seed
+        self.prefer = check_models("prefer", as_list(prefer), models)
+        self.champion = champion and check_models("champion", [champion], models)[0]
+        self.requirements = [Requirement.parse(text) for text in as_list(require)]
+        self.model_info = _info_by_model({} if model_info is None else model_info, models)
+        check_margin(champion, margin, len(models))
+        generator(seed)
+        for name in (rank_by, *(wanted.statistic for wanted in self.requirements)):
+            if name not in (None, "gain"):
+                naming.check_name(name)
+
+    def _statistics(self, goal: Goal) -> list[str]:
+        """What models are compared on; the first selects one."""
+        by_goal = [goal.objective.name] if goal.given else []
+        asked = [self.rank_by] if self.rank_by else []
+        names = by_goal + asked if goal.amounts or goal.optimize else asked or by_goal
+        return list(dict.fromkeys(names)) or ["auc"]
+
+    def __call__(self, study: Study, test: Study | None) -> Evaluation:
+        models = {name: Model(name, study, test, self.level, self.seed) for name in study.curves}
+        for model in models.values():
+            model.validate(study.criterion.objective)
+            for name in RANKING_FIGURES:
+                model.estimate(name)
+        contests = [Contest(list(models.values()), name) for name in self._statistics(study.spec.goal)]
+        selection = Selection.of(contests[0], self.prefer)
+        candidate = challenger(selection, self.champion) if self.champion else selection.selected
+        gates = [
+            requirement.check(models[candidate] if candidate else None) for requirement in self.requirements
+        ]
+        if self.champion:
+            gates.append(against_champion(selection, self.champion, self.margin))
+        return Evaluation(study, test, self.level, models, selection, contests, gates, [], self.model_info)
+
+
+def _info_by_model(info: Mapping[str, Mapping[str, Any]], models: list[Any]) -> dict[str, dict[str, Any]]:
+    if not isinstance(info, Mapping) or not all(isinstance(columns, Mapping) for columns in info.values()):
+        raise InputError('model_info must give columns for each model, as in {"forest": {"latency_ms": 12}}.')
+    return {
+        name: dict(columns)
+        for name, columns in zip(check_models("model_info", list(info), models), info.values(), strict=True)
+    }

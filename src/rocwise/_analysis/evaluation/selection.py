@@ -1,0 +1,171 @@
+"""Which model is best, and whether the data can tell."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from math import isnan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._core.arrays import FloatArray
+from ..._core.errors import InfeasibleGoalError
+from ..._core.parallel import each
+from ..._decision.outcomes import Outcomes
+from ..._decision.search import NOISE
+from ..._stats.distributions import holm
+from ..._stats.estimate import Estimate
+from .. import inference, naming
+from ..statistics import AtBestThreshold, Statistic
+from .folds import corrected_test, fold_values
+from .models import Model
+
+EVERY_PAIR_UP_TO = 10
+"""With more models than this, each is compared with the best one only."""
+
+
+class Difference(NamedTuple):
+    """Model a minus model b."""
+
+    a: str
+    b: str
+    statistic: str
+    estimate: Estimate
+    p_holm: float
+
+    def row(self) -> dict[str, Any]:
+        found = self.estimate
+        return {
+            "a": self.a,
+            "b": self.b,
+            "statistic": self.statistic,
+            "difference": found.value,
+            "low": found.low,
+            "high": found.high,
+            "p_value": np.nan if found.p_value is None else found.p_value,
+            "p_holm": self.p_holm,
+            "method": found.method,
+            "note": found.note,
+        }
+
+
+class Contest:
+    """The models that meet the goal, set against each other on one statistic."""
+
+    def __init__(self, models: list[Model], name: str) -> None:
+        self.name = name
+        self.models: dict[str, Model] = {}
+        self.figures: dict[str, Statistic] = {}
+        for model in models:
+            try:
+                if model.point is not None:
+                    self.figures[model.name] = model.statistic(name)
+                    self.models[model.name] = model
+            except InfeasibleGoalError:
+                continue
+        self._influences: dict[str, FloatArray | None] = {}
+        self._differences: dict[tuple[str, str], Estimate] = {}
+
+    @property
+    def example(self) -> Statistic:
+        return next(iter(self.figures.values()))
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        def value(name: str) -> float:
+            if not self.models[name].study.folds or naming.needs_threshold(self.name):
+                return self.figures[name].value
+            defined = self._by_fold[name][np.isfinite(self._by_fold[name])]
+            return float(defined.mean()) if len(defined) else self.figures[name].value
+
+        return {name: value(name) for name in self.models}
+
+    @cached_property
+    def _by_fold(self) -> dict[str, FloatArray]:
+        def within_folds(model: Model, figure: Statistic) -> FloatArray:
+            if not naming.needs_threshold(self.name):
+                return fold_values(model.study, model.name, self.name)
+            assert isinstance(figure, AtBestThreshold)
+            threshold = figure.optimum.point.threshold
+            tables = (
+                Outcomes.at(fold.rankings[model.name], threshold, fold.stakes).counts
+                for fold in model.study.folds
+            )
+            return figure.slope * np.array([figure.varying(table) for table in tables])
+
+        return {name: within_folds(model, self.figures[name]) for name, model in self.models.items()}
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The best first. At one threshold each, ties go as they do between thresholds."""
+        if not self.models:
+            return []
+        sign = 1 if self.example.higher_is_better else -1
+        merits = {name: -np.inf if isnan(value) else sign * value for name, value in self.values.items()}
+        top = max(merits.values())
+        tied = [name for name, merit in merits.items() if merit == top or merit >= top - NOISE * abs(top)]
+        best = tied[0]
+        if naming.needs_threshold(self.name):
+            cells = {name: (point.fp, point.tp) for name in tied if (point := self.models[name].point)}
+            best = min(tied, key=lambda name: (cells[name][0], -cells[name][1]))
+        return sorted(merits, key=lambda name: (name != best, -merits[name]))
+
+    def difference(self, a: str, b: str) -> Estimate:
+        if (b, a) in self._differences:
+            return self._differences[b, a].scaled(-1)
+        if (a, b) not in self._differences:
+            self._differences[a, b] = self._compare(a, b)
+        return self._differences[a, b]
+
+    def _compare(self, a: str, b: str) -> Estimate:
+        model, first, second = self.models[a], self.figures[a], self.figures[b]
+        value = self.values[a] - self.values[b]
+        if model.study.folds:
+            optimism = first.slope * (first.optimism - second.optimism)
+            if found := corrected_test(
+                model.study, self._by_fold[a] - self._by_fold[b], model.level, value, optimism
+            ):
+                return found
+        absent = [name for name in (a, b) if name not in self._influences]
+        worked_out = each(lambda name: self.figures[name].influence(), absent, size=len(first.ranking.keys))
+        self._influences.update(zip(absent, worked_out, strict=True))
+        influences = [self._influences[a], self._influences[b]]
+        pooled = inference.compare(first, second, level=model.level, seed=model.seed, influences=influences)
+        return (
+            replace(pooled, note=pooled.note or "On the pooled rows: the folds show no spread.")
+            if model.study.folds
+            else pooled
+        )
+
+    def clearly_better(self, a: str, b: str) -> bool:
+        found = self.difference(a, b)
+        return found.low > 0 if self.example.higher_is_better else found.high < 0
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        pairs = list(combinations(self.models, 2))
+        if len(self.models) > EVERY_PAIR_UP_TO:
+            pairs = [(self.ranked[0], rival) for rival in self.ranked[1:]]
+        found = [self.difference(*pair) for pair in pairs]
+        adjusted = holm([np.nan if estimate.p_value is None else estimate.p_value for estimate in found])
+        return [
+            Difference(*pair, self.name, estimate, p)
+            for pair, estimate, p in zip(pairs, found, adjusted, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Selection:
+    contest: Contest
+    best: str | None
+    selected: str | None
+    clear: bool
+
+    @classmethod
+    def of(cls, contest: Contest, prefer: list[str]) -> "Selection":
+        if not contest.ranked:
+            return cls(contest, None, None, False)
+        best, *rivals = contest.ranked
+        close = [rival for rival in rivals if not contest.clearly_better(best, rival)]
+        selected = next((name for name in prefer if name == best or name in close), best)
+        return cls(contest, best, selected, not close)

@@ -1,0 +1,170 @@
+"""The user's table, loaded once: every model's curve on the same rows, and the goal made ready for them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..._core.errors import InputError, listing, option
+from ..._core.parallel import each
+from ..._core.ranking import Ranking
+from ..._decision.amounts import amount_columns, criterion_for, screen_amounts
+from ..._decision.goal import Goal
+from ..._decision.search import Criterion
+from ..._decision.stakes import Stakes
+from ..._sources.columns import categories
+from ..._sources.groups import Groups
+from ..._sources.rows import Missing, Rows, Screen, WeightKind, check_both_classes, gather
+from ..._sources.tables import Kind, Source, Table, is_name, likely_scores
+from ..curve import Curve
+
+MAX_MODELS = 500
+MAX_FOLDS = 1_000
+MAX_SEGMENTS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """Which column plays which part, and how to read it."""
+
+    label: Any
+    scores: list[Any]
+    goal: Goal
+    positive: Any = None
+    lower_is_positive: list[Any] = field(default_factory=list)
+    weight: Any = None
+    weight_kind: WeightKind = "sampling"
+    cluster: Any = None
+    fold: Any = None
+    segment: Any = None
+    missing: Missing = "error"
+    prevalence: float | None = None
+
+    def wanted(self) -> list[tuple[Any, Kind]]:
+        texts = (self.label, self.cluster, self.fold, self.segment)
+        numbers = (*self.scores, self.weight, *amount_columns(self.goal))
+        return [(name, "text") for name in texts] + [(name, "number") for name in numbers]
+
+
+class Fold(NamedTuple):
+    name: Any
+    rankings: dict[str, Ranking]
+    stakes: Stakes | None
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    spec: Spec
+    rows: Rows
+    curves: dict[str, Curve]
+    criterion: Criterion
+    fold_groups: Groups | None = None
+    segment_groups: Groups | None = None
+    splits: list[Fold] | None = None
+    """Folds that are not a partition of the rows, as repeated cross-validation gives."""
+    test_share: float | None = None
+    """For those: rows tested for each row trained on."""
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        if self.splits is not None or self.fold_groups is None:
+            return self.splits or []
+        stakes = self.criterion.stakes
+        return [
+            Fold(
+                name,
+                {model: curve.ranking.take(members) for model, curve in self.curves.items()},
+                stakes and stakes.take(self.rows.sample, members),
+            )
+            for name, members in zip(self.fold_groups.names, self.fold_groups.members(), strict=True)
+            if len(members)
+        ]
+
+
+def as_list(names: Any) -> list[Any]:
+    return [] if names is None else [names] if is_name(names) else list(names)
+
+
+def score_names(source: Source, label: Any, scores: Any) -> list[Any]:
+    """The models' columns, checked. Without any, the error lists the likely ones: a guess could be wrong."""
+    names = as_list(scores)
+    if not names:
+        likely = likely_scores(source, [label])
+        found = f"Likely columns: {listing(likely, 12)}." if likely else "No other column holds numbers."
+        raise InputError(
+            f"Say which columns hold the models' scores, with scores= (--score, once for each). {found}"
+        )
+    if not all(map(is_name, names)):
+        raise InputError(
+            "scores must be column names. To pass arrays, put them in a dict and give that as the data."
+        )
+    if len(names) > MAX_MODELS:
+        raise InputError(
+            f"{len(names):,} models are over the limit of {MAX_MODELS}. Evaluate them in batches."
+        )
+    own = [source.find(name) for name in names]
+    if len(set(own)) < len(own):
+        raise InputError(
+            f'The score column "{max(own, key=own.count)}" is named twice. Name each model once.'
+        )
+    if is_name(label) and source.find(label) in own:
+        raise InputError(f'"{label}" is given as both the label and a score. Choose another score column.')
+    return names
+
+
+def check_models(option_name: str, names: list[Any], models: list[Any]) -> list[str]:
+    if unknown := [name for name in names if name not in models and str(name) not in models]:
+        raise InputError(
+            f'{option(option_name)} names "{unknown[0]}", which is not among the models: {listing(models)}.'
+        )
+    return [str(name) for name in names]
+
+
+def load(table: Table, spec: Spec) -> Study:
+    screen, label = Screen(spec.missing), table.column("label", spec.label)
+    labels = screen.labels(label, spec.positive)
+    scores = {str(name): screen.numbers(table.column("score", name)) for name in spec.scores}
+    amounts = screen_amounts(spec.goal, screen, table.column)
+    folds = segments = None
+    if column := table.optional("fold", spec.fold):
+        folds = Groups.of(column, screen.groups(column), "folds", MAX_FOLDS)
+    if column := table.optional("segment", spec.segment):
+        segments = Groups.of(column, categories(column), "segments", MAX_SEGMENTS)
+        screen.note(column, len(segments.codes), None)
+    weight, cluster = table.optional("weight", spec.weight), table.optional("cluster", spec.cluster)
+    rows = gather(
+        screen,
+        labels,
+        weight=weight,
+        weight_kind=spec.weight_kind,
+        cluster=cluster,
+        prevalence=spec.prevalence,
+    )
+    check_both_classes(rows, labels, label, weight)
+    rankings = each(
+        lambda name: rows.rank(scores[name], name in spec.lower_is_positive), scores, size=len(rows.sample)
+    )
+    folds, segments = (
+        groups and groups._replace(codes=rows.arrange(groups.codes)) for groups in (folds, segments)
+    )
+    if folds is not None and folds.codes.min() == folds.codes.max():
+        raise table.column("fold", spec.fold).error(
+            "has only one value, but validation needs at least 2 folds."
+        )
+    curves = {name: Curve(rows, ranking) for name, ranking in zip(scores, rankings, strict=True)}
+    return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments)
+
+
+def load_test(source: Source, study: Study) -> Study:
+    """Held-out rows with the same columns, read by the same rules."""
+    spec = replace(study.spec, positive=study.rows.positive, fold=None, segment=None)
+    arrays = [
+        value for value in (spec.label, spec.weight, spec.cluster) if value is not None and not is_name(value)
+    ]
+    if arrays or "<array>" in spec.goal.to_dict().values():
+        raise InputError(
+            "With test=, give labels, weights, clusters and costs as column names: an array fits only one table."
+        )
+    try:
+        return load(source.load(spec.wanted()), spec)
+    except InputError as error:
+        raise InputError(f"In the test data: {error}") from None

@@ -1,0 +1,117 @@
+"""The answer in plain words."""
+
+from collections.abc import Callable
+from math import isinf
+
+from ..._core import wording
+from ..._core.confusion import Metric, find_metric
+from ..._core.errors import listing
+from ..._decision.outcomes import Outcomes
+from ..._decision.point import OperatingPoint
+from .models import Model
+from .selection import Selection
+
+
+def writer(metric: Metric) -> Callable[[float], str]:
+    return wording.amount if isinf(metric.bounds[1]) else wording.rate
+
+
+def baseline(model: Model, metric: Metric, *, flagged: bool, on_test: bool = False) -> float:
+    """The metric of flagging everything or nothing."""
+    study = model.test if on_test and model.test else model.study
+    ranking = study.curves[model.name].ranking
+    threshold = ranking.sign * float("inf") * (1 if flagged else -1)
+    return float(metric(Outcomes.at(ranking, threshold, study.criterion.stakes).counts))
+
+
+def verdict(models: dict[str, Model], selection: Selection) -> str:
+    if selection.selected is None:
+        reasons = [f"{model.name}: {model.reason}" for model in models.values() if model.reason]
+        if len({model.reason for model in models.values()}) == 1 and reasons:
+            reasons = [str(next(iter(models.values())).reason)]
+        return "\n".join(["No model meets the goal.", *reasons[:5]])
+    model = models[selection.selected]
+    return "\n".join(
+        filter(None, [_choice(model, len(models)), _against_rivals(models, selection), _limits(model)])
+    )
+
+
+def _choice(model: Model, rivals: int) -> str:
+    point, objective = model.point, model.study.criterion.objective
+    assert point is not None
+    if isinf(point.threshold):
+        subject = "any of the models" if rivals > 1 else model.name
+        return f"Flag nothing: no threshold of {subject} serves the goal better."
+    choice = f"{'Choose' if rivals > 1 else 'Use'} {model.name} at threshold {point.threshold_text}"
+    if model.held_out is None:
+        return f"{choice}. There are too few rows of one class to check it on rows that did not choose it."
+    interval = f"{wording.setting(model.level)} interval"
+    if model.gain is None:
+        others = [limit.metric for limit in model.study.criterion.limits] or map(
+            find_metric, ("precision", "tpr")
+        )
+        figures = [
+            f"{m.label} {model.validate(m).text(writer(m))}" for m in dict.fromkeys([objective, *others])
+        ]
+        return f"{choice}. On new data, expect {wording.joined(figures)}; brackets are {interval}s."
+    found, gain, write = model.validate(objective), model.gain, wording.amount
+    text = (
+        f"{choice}: expected {objective.label} {write(found.value)} a row on new data, against "
+        f"{write(baseline(model, objective, flagged=False, on_test=True))} for flagging nothing. That is a gain of "
+        f"{write(gain.value)} a row ({interval} {write(gain.low)} to {write(gain.high)})"
+    )
+    if gain.low <= 0:
+        return f"{text}, so it is not clearly better than flagging nothing."
+    everything = baseline(model, objective, flagged=True, on_test=True)
+    beats_everything = found.value > everything if objective.higher_is_better else found.value < everything
+    if beats_everything or model.study.criterion.limits:
+        return f"{text}."
+    return f"{text}, but flagging everything does as well ({write(everything)})."
+
+
+def _against_rivals(models: dict[str, Model], selection: Selection) -> str:
+    contest, selected, best = selection.contest, selection.selected, selection.best
+    assert selected is not None
+    assert best is not None
+    rivals = [name for name in contest.ranked if name != selected]
+    if not rivals:
+        return "No other model meets the goal." if len(models) > 1 else ""
+    close = (
+        [best] if selected != best else [name for name in rivals if not contest.clearly_better(best, name)]
+    )
+    nearest = (close or rivals)[0]
+    found, write = contest.difference(selected, nearest), wording.amount
+    gap = (
+        f"{contest.example.label} difference {write(found.value)}, "
+        f"{wording.setting(found.level)} interval {write(found.low)} to {write(found.high)}"
+    )
+    if found.method == "identical":
+        gap = "the two rank the rows identically"
+    if selected != best:
+        return f"It is preferred to {best}, which is not clearly better ({gap})."
+    if not close:
+        return f"It is clearly better than {'every rival, the nearest being ' * (len(rivals) > 1)}{nearest} ({gap})."
+    return (
+        f"It is not clearly better than {nearest} ({gap}){f' or {listing(close[1:], 4)}' * (len(close) > 1)}."
+    )
+
+
+def _limits(model: Model) -> str:
+    point, assured = model.point, model.assured
+    if point is None or not model.limit_checks or isinf(point.threshold):
+        return ""
+    if point.assurance is not None:
+        return str(point.assurance.blocks()[0])
+    sureness = [
+        f"{check.limit} is {'' if check.exact else 'about '}{min(check.confidence, 0.99):.0%} sure"
+        for check in model.limit_checks
+    ]
+    text = f"On new data, {wording.joined(sureness)} to hold."
+    if not isinstance(assured, OperatingPoint):
+        return f"{text} {assured}"
+    if assured.threshold == point.threshold:
+        return text
+    objective = model.study.criterion.objective
+    price = f"{objective.label} {writer(objective)(float(objective(assured.counts)))}"
+    approximate = "" if assured.assurance and assured.assurance.exact else "about "
+    return f"{text} To be {approximate}{wording.setting(model.level)} sure, {assured.rule()} ({price})."

@@ -1,0 +1,68 @@
+"""The `rocwise` command: its subcommands and exit statuses."""
+
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .._core.display import printable
+from .._core.errors import InfeasibleGoalError, RocwiseError
+from .output import CHECK_FAILED, WRONG_INPUT
+
+_STATUSES = "Exit status: 0 done; 1 a check failed; 2 the input or the call is wrong."
+_COMMANDS = {
+    "evaluate": (
+        "Choose a model and a threshold from a file of scores.",
+        """
+  # The model and threshold of least cost
+  rocwise evaluate loans.csv --label status --positive bad \\
+      --score logistic --score forest --cost-fp 10 --cost-fn 100
+
+  # A sensitivity that will hold on new patients
+  rocwise evaluate trial.csv --label sick --score marker \\
+      --min-tpr 0.9 --assurance 0.95
+
+  # A gate in a pipeline
+  rocwise evaluate scores.parquet --label fraud --score old --score new \\
+      --champion old --margin 0.01 --require "auc>=0.75" --json""",
+    ),
+    "plan": (
+        "Work out how many rows a study needs.",
+        """
+  rocwise plan --auc 0.8 --width 0.1 --prevalence 0.05
+  rocwise plan --auc 0.8 --difference 0.03 --prevalence 0.05
+  rocwise plan --min-tpr 0.95 --assurance 0.95 --tpr 0.98""",
+    ),
+}
+
+app = App(
+    name="rocwise",
+    help="Which model, at which threshold, and does it still hold?",
+    help_format="plaintext",
+    help_epilogue=f"""Example:
+  rocwise evaluate scores.csv --label y --score p --cost-fp 10 --cost-fn 100
+
+`rocwise COMMAND --help` has more. {_STATUSES}""",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for name, (summary, examples) in _COMMANDS.items():
+    # Registered by path, so that `rocwise --help` imports none of them.
+    epilogue = f"Examples:{examples}\n\n{_STATUSES}"
+    app.command(f"rocwise._cli.{name}:{name}", name=name, help=summary, help_epilogue=epilogue)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        status = app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (RocwiseError, CycloptsError) as error:
+        print(f"rocwise: {printable(str(error).strip())}", file=sys.stderr)
+        return CHECK_FAILED if isinstance(error, InfeasibleGoalError) else WRONG_INPUT
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status or 0
