@@ -4,12 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._analysis.calibration import Calibration as Calibration
+    from ._analysis.comparing import difference as difference
+    from ._analysis.comparing import swap_set as swap_set
     from ._analysis.curve import Curve as Curve
     from ._analysis.curve import curve as curve
-    from ._analysis.curve import difference as difference
+    from ._analysis.evaluation.cross_validate import cross_validate as cross_validate
     from ._analysis.evaluation.result import Evaluation as Evaluation
     from ._analysis.evaluation.run import evaluate as evaluate
     from ._analysis.finding import Finding as Finding
+    from ._analysis.group_auc import GroupAuc as GroupAuc
+    from ._analysis.group_auc import group_auc as group_auc
+    from ._analysis.multiclass.result import Multiclass as Multiclass
+    from ._analysis.multiclass.run import multiclass as multiclass
     from ._analysis.planning import SampleSize as SampleSize
     from ._analysis.planning import sample_size as sample_size
     from ._core.errors import InfeasibleGoalError as InfeasibleGoalError
@@ -17,18 +24,26 @@ if TYPE_CHECKING:
     from ._core.errors import RocwiseError as RocwiseError
     from ._decision.goal import Goal as Goal
     from ._decision.point import OperatingPoint as OperatingPoint
+    from ._decision.triage import Triage as Triage
     from ._stats.estimate import Estimate as Estimate
 
 # Each name is imported when it is first used, so that a program pays only for what it calls.
 _NAMES = {
-    "_analysis.curve": ("Curve", "curve", "difference"),
+    "_analysis.calibration": ("Calibration",),
+    "_analysis.comparing": ("difference", "swap_set"),
+    "_analysis.curve": ("Curve", "curve"),
+    "_analysis.evaluation.cross_validate": ("cross_validate",),
     "_analysis.evaluation.result": ("Evaluation",),
     "_analysis.evaluation.run": ("evaluate",),
     "_analysis.finding": ("Finding",),
+    "_analysis.group_auc": ("GroupAuc", "group_auc"),
+    "_analysis.multiclass.result": ("Multiclass",),
+    "_analysis.multiclass.run": ("multiclass",),
     "_analysis.planning": ("SampleSize", "sample_size"),
     "_core.errors": ("InfeasibleGoalError", "InputError", "RocwiseError"),
     "_decision.goal": ("Goal",),
     "_decision.point": ("OperatingPoint",),
+    "_decision.triage": ("Triage",),
     "_stats.estimate": ("Estimate",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

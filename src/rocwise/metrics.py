@@ -38,9 +38,7 @@ def auc(x: Any, y: Any) -> float:
     """Area under any curve whose x only rises or only falls, by the trapezoidal rule."""
     x, y = (np.asarray(values, np.float64).squeeze() for values in (x, y))
     if x.shape != y.shape or x.ndim != 1 or len(x) < 2:
-        raise InputError(
-            f"x and y need one value each for at least 2 points, but have shapes {x.shape} and {y.shape}."
-        )
+        raise InputError(f"x and y need one value each for at least 2 points, but have shapes {x.shape} and {y.shape}.")
     falls = (x[1:] < x[:-1]).any()
     if falls and (x[1:] > x[:-1]).any():
         raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
@@ -100,9 +98,7 @@ def det_curve(
     """FPR, FNR and rising thresholds, over the stretch where both kinds of error trade off."""
     problem = read_problem(y_true, y_score, sample_weight)
     if len(problem.target.classes) != 2:
-        raise InputError(
-            "Only one class is present in y_true, or more than two. A DET curve needs exactly two."
-        )
+        raise InputError("Only one class is present in y_true, or more than two. A DET curve needs exactly two.")
     ranking = _binary_ranking(problem, pos_label)
     steps = ranking.every_threshold()
     if drop_intermediate:
@@ -138,14 +134,14 @@ def roc_auc_score(
         raise InputError("Partial AUC is not available for multiclass targets. Leave out max_fpr.")
     if multi_class == "raise":
         raise InputError("y_true has several classes, so multi_class must be in ('ovo', 'ovr').")
+    if average is None and multi_class == "ovo":
+        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
     target = _by_column(target, scores, labels)
     if not np.allclose(1, np.einsum("ij->i", scores)):
         raise InputError("Multiclass scores need to be probabilities: each row must sum up to 1.0.")
     if multi_class == "ovr":
         check_choice("average", average, _AVERAGES[:-1])
         return _averaged(score, target.one_hot(), problem, average)
-    if average is None:
-        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
     check_choice("average", average, ("macro", "weighted"))
     if sample_weight is not None:
         raise InputError("sample_weight is not supported for multi_class='ovo'. rw.multiclass takes weights.")
@@ -196,13 +192,9 @@ def _binary_ranking(problem: Problem, pos_label: Any) -> Ranking:
     classes = problem.target.classes
     if problem.target.is_multilabel or (pos_label is None and len(classes) > 2):
         kind = "multilabel-indicator" if problem.target.is_multilabel else "multiclass"
-        raise InputError(
-            f"{kind} format is not supported. Pass one class's labels, or name it with pos_label."
-        )
+        raise InputError(f"{kind} format is not supported. Pass one class's labels, or name it with pos_label.")
     if pos_label is None and not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
-        raise InputError(
-            f"y_true takes values in {{{listing(classes)}}}. Name the positive class with pos_label."
-        )
+        raise InputError(f"y_true takes values in {{{listing(classes)}}}. Name the positive class with pos_label.")
     return problem.rank(problem.target.is_class(1 if pos_label is None else pos_label))
 
 
@@ -238,21 +230,15 @@ def _by_column(target: Target, scores: FloatArray, labels: Any) -> Target:
     return Target(np.array([classes.index(label) for label in target.classes]).take(target.codes), classes)
 
 
-def _averaged(
-    score: Callable[[Ranking], float], labels: BoolArray, problem: Problem, average: str | None
-) -> Any:
+def _averaged(score: Callable[[Ranking], float], labels: BoolArray, problem: Problem, average: str | None) -> Any:
     scores, weights = problem.scores, problem.weights
     if scores.shape != labels.shape:
-        raise InputError(
-            f"y_score needs a column for each label, shape {labels.shape}, but has shape {scores.shape}."
-        )
+        raise InputError(f"y_score needs a column for each label, shape {labels.shape}, but has shape {scores.shape}.")
     if average == "micro":
         repeated = None if weights is None else weights.repeat(labels.shape[1])
         return score(rank(labels.ravel(), scores.ravel(), repeated))
     if average == "samples":
-        return float(
-            np.average([score(rank(*row)) for row in zip(labels, scores, strict=True)], weights=weights)
-        )
+        return float(np.average([score(rank(*row)) for row in zip(labels, scores, strict=True)], weights=weights))
 
     def of_class(index: int, column: FloatArray) -> tuple[float, float]:
         ranking = rank(np.ascontiguousarray(labels[:, index]), column, weights)
@@ -264,7 +250,7 @@ def _averaged(
     return float(np.average(values[support != 0], weights=support[support != 0])) if support.any() else 0
 
 
-def _one_vs_one(target: Target, scores: FloatArray, average: str) -> float:
+def _one_vs_one(target: Target, scores: FloatArray, average: str | None) -> float:
     sizes = np.bincount(target.codes, minlength=scores.shape[1]).astype(np.float64)
 
     def of_class(index: int, column: FloatArray) -> tuple[float, float]:

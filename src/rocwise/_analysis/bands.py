@@ -9,14 +9,22 @@ from .._core.confusion import Confusion, fpr, precision, tpr
 from .._core.layout import Layout
 from .._core.ranking import Ranking
 from .._stats.bootstrap import resample
-from .._stats.distributions import critical
-from .._stats.intervals import PRIOR_DOF, wilson
+from .._stats.bounds import clopper_pearson
+from .._stats.distributions import critical, upper_tail
+from .._stats.intervals import variance_scale
 from .._stats.spread import spread
 
 Kind = Literal["roc", "pr"]
+AXES = {"roc": ("fpr", "tpr"), "pr": ("recall", "precision")}
 
 _STEPS = 4000
 """A longer curve is resampled on so many of its points, which are far closer together than a band is wide."""
+
+
+def grid_for(kind: Kind) -> FloatArray:
+    """Points to draw a curve on: denser at low FPR, where a ROC curve is steep."""
+    even = np.linspace(0.01, 1, 100)
+    return np.concatenate([[0, 1e-4, 3e-4, 0.001, 0.002, 0.004, 0.007], even]) if kind == "roc" else even
 
 
 def heights(counts: Confusion, kind: Kind, grid: FloatArray) -> FloatArray:
@@ -43,16 +51,16 @@ def band(
     replicates = resample(layout.sample, lambda w: heights(layout.recounted(w), kind, grid), resamples, seed)
     design = spread(layout.sample, np.zeros(len(layout.sample)))
     # The rows behind each height stand in where few errors make the resampled variance unreliable.
-    rows = design.sizes[0] * (
-        np.ones_like(grid) if kind == "roc" else np.maximum(grid, 1 / design.sizes[0]) / curve
-    )
+    rows = design.sizes[0] * (np.ones_like(grid) if kind == "roc" else np.maximum(grid, 1 / design.sizes[0]) / curve)
     centre = (replicates.mean(axis=0) * rows + 0.5) / (rows + 1)
-    reliability = 4 * rows * centre * (1 - centre)
-    measured = np.maximum(replicates.var(axis=0) / (centre * (1 - centre)), 1 / rows if kind == "roc" else 0)
-    trials = (reliability + PRIOR_DOF) / (reliability * measured + PRIOR_DOF / rows)
+    usual = centre * (1 - centre) / rows
+    measured = np.maximum(replicates.var(axis=0) / usual, 1 if kind == "roc" else 0)
+    trials = rows / variance_scale(measured, 4 * rows * centre * (1 - centre))
     z = critical(level, design.dof)
     if simultaneous:
         errors = np.abs(replicates - replicates.mean(axis=0)) / np.sqrt(centre * (1 - centre) / trials)
         z *= max(1.0, float(np.quantile(errors.max(axis=1), level)) / critical(level))
-    low, high = wilson(curve, trials, z)
-    return curve, low, high
+    low, high = clopper_pearson(curve, trials, upper_tail(z))
+    # Near the curve's ends one or two rows place each point, and the resamples are lopsided; cover them too.
+    lowest, highest = np.quantile(replicates, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    return curve, np.minimum(low, lowest), np.maximum(high, highest)

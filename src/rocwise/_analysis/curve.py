@@ -1,4 +1,4 @@
-"""One model's curve, and the difference between two."""
+"""One model's curve."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,11 +21,14 @@ from .._decision.goal import Goal
 from .._decision.optimum import Optimum
 from .._decision.point import OperatingPoint
 from .._decision.search import Criterion
+from .._decision.triage import Review, Triage, triage
 from .._sources.columns import Column, vector
 from .._sources.rows import Missing, Rows, Screen, WeightKind, check_both_classes, gather
+from .._stats.calibration import check_probabilities
 from .._stats.estimate import Estimate
-from . import bands, inference, naming
-from .inference import Alternative, Method
+from . import bands, inference, naming, score_bands
+from .calibration import Calibration
+from .inference import Method
 from .statistics import Statistic
 
 if TYPE_CHECKING:
@@ -95,9 +98,9 @@ class Curve(Result):
 
     def statistic(self, name: str, *, goal: Goal | None = None) -> float:
         """A statistic by name, such as "tpr@fpr=0.01". With a goal, a metric is taken at the threshold it chooses."""
-        return self._statistic(name, goal, 0).value
+        return self._figure(name, goal, 0).value
 
-    def _statistic(self, name: str, goal: Goal | None, seed: int) -> Statistic:
+    def _figure(self, name: str, goal: Goal | None, seed: int) -> Statistic:
         chosen = None if goal is None else Optimum(self.best(goal), seed)
         return naming.statistic(name, self.ranking, chosen=chosen, seed=seed)
 
@@ -116,7 +119,7 @@ class Curve(Result):
             if goal is None:
                 raise InputError("A threshold is chosen by a goal. Pass goal=rw.Goal(...).")
             return self.best(goal).interval("threshold", level=level, resamples=resamples, seed=seed)
-        return inference.interval(self._statistic(statistic, goal, seed), level, method, resamples, seed)
+        return inference.interval(self._figure(statistic, goal, seed), level, method, resamples, seed)
 
     def band(
         self,
@@ -135,16 +138,9 @@ class Curve(Result):
         check_choice("kind", kind, ("roc", "pr"))
         if simultaneous and kind == "pr":
             raise InputError('Simultaneous bands are for kind="roc".')
-        points = (
-            np.linspace(0.01, 1, 100)
-            if grid is None
-            else np.array([check_share("grid", x, ends=True) for x in vector(Column("grid", grid))])
-        )
-        ends = bands.band(
-            self.ranking, kind, points, check_share("level", level), simultaneous, resamples, seed
-        )
-        names = ("fpr", "tpr") if kind == "roc" else ("recall", "precision")
-        return frame(dict(zip((*names, "low", "high"), (points, *ends), strict=True)))
+        points = bands.grid_for(kind) if grid is None else _shares("grid", grid, ends=True)
+        ends = bands.band(self.ranking, kind, points, check_share("level", level), simultaneous, resamples, seed)
+        return frame(dict(zip((*bands.AXES[kind], "low", "high"), (points, *ends), strict=True)))
 
     def _tabulate(self, formulas: dict[str, Formula]) -> dict[str, FloatArray]:
         *columns, thresholds = self.ranking.tabulate(self.ranking.every_threshold(), *formulas.values())
@@ -175,9 +171,7 @@ class Curve(Result):
         """The operating point of any threshold, priced by a goal's costs if one is given."""
         if not isinstance(threshold, Real) or isnan(threshold):
             raise InputError(f"A threshold must be a number, not {threshold!r:.40}.")
-        return OperatingPoint.at(
-            self.ranking, float(threshold), None if goal is None else self._criterion(goal).stakes
-        )
+        return OperatingPoint.at(self.ranking, float(threshold), None if goal is None else self._criterion(goal).stakes)
 
     def best(self, goal: Goal | None = None) -> OperatingPoint:
         """The threshold that serves the goal best (by default, the best F1), searched exactly."""
@@ -186,6 +180,39 @@ class Curve(Result):
         if goal.assurance is None:
             return OperatingPoint.best(self.ranking, criterion)
         return assured_best(self.ranking, criterion, goal.assurance)
+
+    def triage(
+        self,
+        goal: Goal,
+        *,
+        review_cost: float,
+        review_capacity: float | None = None,
+        level: float = 0.95,
+        seed: int = 0,
+    ) -> Triage:
+        """The thresholds for blocking and for reviewing that cost least, if a review always gets the row right.
+
+        `review_capacity` is the largest share of all rows that can be reviewed.
+        """
+        criterion = self._criterion(goal)
+        review = Review.checked(review_cost, review_capacity, goal)
+        assert criterion.stakes is not None
+        return triage(self.ranking, criterion.stakes, review, check_share("level", level), seed)
+
+    def calibration(self, *, bins: int = 10, level: float = 0.95) -> Calibration:
+        """How well the scores serve as probabilities."""
+        check_probabilities(self.ranking, "Calibration")
+        return Calibration(self.ranking, bins, check_share("level", level))
+
+    def net_benefit(self, thresholds: Any = None) -> "pl.DataFrame":
+        """The decision curve: net benefit at each risk at which one would act, beside flagging all or nothing."""
+        check_probabilities(self.ranking, "Net benefit")
+        risks = np.arange(1, 100) / 100 if thresholds is None else _shares("thresholds", thresholds, ends=False)
+        return frame(score_bands.net_benefit(self.ranking, risks))
+
+    def score_bands(self, bands: int = 10, *, level: float = 0.95) -> "pl.DataFrame":
+        """Bands of equal weight, riskiest first, with positive rate, lift, cumulative capture and KS."""
+        return frame(score_bands.band_rows(self.ranking, bands, check_share("level", level)))
 
     def _criterion(self, goal: Goal) -> Criterion:
         screen = Screen.after(self.rows)
@@ -213,6 +240,12 @@ class Curve(Result):
         return [f"{summary}. {direction} scores are flagged first.\n{describe_rows(self.rows)}"]
 
 
+def _shares(name: str, values: Any, *, ends: bool) -> FloatArray:
+    if not len(values := vector(Column(name, values))):
+        raise InputError(f"{name} is empty. Give one or more values between 0 and 1.")
+    return np.array([check_share(name, value, ends=ends) for value in values])
+
+
 def describe_rows(rows: Rows) -> str:
     sample = rows.sample
     positives, negatives = sample.class_sizes()
@@ -225,9 +258,7 @@ def describe_rows(rows: Rows) -> str:
     if sample.weights is not None:
         parts.append("Weights count rows." if sample.frequency else "Figures use the sampling weights.")
     if sample.clusters is not None:
-        parts.append(
-            f"Intervals allow for {plural(np.count_nonzero(np.bincount(sample.clusters)), 'cluster')}."
-        )
+        parts.append(f"Intervals allow for {plural(np.count_nonzero(np.bincount(sample.clusters)), 'cluster')}.")
     if sample.prevalence is not None:
         parts.append(f"Figures are restated for a positive rate of {wording.setting(sample.prevalence)}.")
     return " ".join(parts)
@@ -269,45 +300,6 @@ def curve(
     scores = screen.numbers(Column.of("score", score))
     weights = None if weight is None else Column.of("weight", weight)
     clusters = None if cluster is None else Column.of("cluster", cluster)
-    rows = gather(
-        screen, labels, weight=weights, weight_kind=weight_kind, cluster=clusters, prevalence=prevalence
-    )
+    rows = gather(screen, labels, weight=weights, weight_kind=weight_kind, cluster=clusters, prevalence=prevalence)
     check_both_classes(rows, labels, label, weights)
     return Curve(rows, rows.rank(scores, bool(lower_is_positive)))
-
-
-def difference(
-    a: Curve,
-    b: Curve,
-    statistic: str = "auc",
-    *,
-    paired: bool = True,
-    method: Method = None,
-    level: float = 0.95,
-    alternative: Alternative = "two-sided",
-    resamples: int = 2000,
-    seed: int = 0,
-    goal: Goal | None = None,
-) -> Estimate:
-    """A statistic of `a` minus that of `b`, with its interval and p-value. Cost and profit need a `goal`.
-
-    Paired curves must come from the same rows. `alternative` makes the p-value one-sided, not the interval.
-    """
-    if not (isinstance(a, Curve) and isinstance(b, Curve)):
-        raise InputError("rw.difference compares two curves. Make each with rw.curve(y, score).")
-    if paired and not a.rows.same_as(b.rows):
-        raise InputError(
-            "A paired difference needs the same rows on both sides, but these curves differ in their labels, weights, "
-            "clusters or dropped rows. Use rw.evaluate to drop rows for every model, or paired=False for separate samples."
-        )
-    first, second = (side._statistic(statistic, goal, seed) for side in (a, b))
-    return inference.compare(
-        first,
-        second,
-        paired=paired,
-        level=level,
-        method=method,
-        alternative=alternative,
-        resamples=resamples,
-        seed=seed,
-    )

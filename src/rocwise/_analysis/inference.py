@@ -11,13 +11,13 @@ from .._core.errors import InputError, check_choice, check_share, plural
 from .._core.parallel import each
 from .._core.sample import Sample
 from .._stats.bootstrap import percentiles, resample
-from .._stats.distributions import critical, upper_tail
+from .._stats.distributions import critical
 from .._stats.estimate import Estimate
 from .._stats.spread import spread
+from .._stats.tests import Alternative, p_value, t_test
 from .statistics import CurveSummary, Statistic
 
 Method = Literal["delong", "bootstrap"] | None
-Alternative = Literal["two-sided", "greater", "less"]
 
 _NO_VARIANCE = 1e-26
 
@@ -26,10 +26,8 @@ def _check(figure: Statistic, level: float, method: Method) -> None:
     check_share("level", level)
     check_choice("method", method, (None, "delong", "bootstrap"))
     sample = figure.ranking.sample
-    if sample.clusters is not None and np.ptp(sample.clusters) == 0:
-        raise InputError(
-            "All rows are in one cluster, so nothing shows how clusters vary. At least 2 are needed."
-        )
+    if sample.in_one_cluster:
+        raise InputError("All rows are in one cluster, so nothing shows how clusters vary. At least 2 are needed.")
     if method != "delong":
         return
     if figure.name not in ("auc", "gini"):
@@ -46,11 +44,7 @@ def _check(figure: Statistic, level: float, method: Method) -> None:
 def _design_note(sample: Sample) -> str | None:
     if sample.weights is None:
         return None
-    return (
-        "Weights are taken as counts of rows."
-        if sample.frequency
-        else "Weights are taken as sampling weights."
-    )
+    return "Weights are taken as counts of rows." if sample.frequency else "Weights are taken as sampling weights."
 
 
 def interval(
@@ -60,12 +54,8 @@ def interval(
     if method == "delong":
         found = _delong(figure, level)
     else:
-        found = (None if method else figure.closed_form(level)) or _bootstrap(
-            figure, level, method, resamples, seed
-        )
-    return replace(
-        found.scaled(figure.slope, figure.offset), note=found.note or _design_note(figure.ranking.sample)
-    )
+        found = (None if method else figure.closed_form(level)) or _bootstrap(figure, level, method, resamples, seed)
+    return replace(found.scaled(figure.slope, figure.offset), note=found.note or _design_note(figure.ranking.sample))
 
 
 def _delong(figure: Statistic, level: float) -> Estimate:
@@ -112,19 +102,21 @@ def compare(
     for figure in a, b:
         _check(figure, level, method)
     check_choice("alternative", alternative, ("two-sided", "greater", "less"))
-    value = a.value - b.value
-    if not isfinite(value):
-        return Estimate.undefined(level, f"The {a.label} is undefined or infinite for one of the models.")
     if method != "bootstrap" and influences is None:
         influences = each(lambda figure: figure.influence(), (a, b), size=len(a.ranking.keys))
+    value, no_variance = a.value - b.value, _NO_VARIANCE * (a.value**2 + b.value**2 or 1)
+    if not isfinite(value):
+        return Estimate.undefined(level, f"The {a.label} is undefined or infinite for one of the models.")
     if influences is None or influences[0] is None or influences[1] is None:
         found = _resampled_difference(a, b, paired, level, alternative, resamples, seed)
     else:
         variance, dof = _variance_of_difference(a, b, influences[0], influences[1], paired, method)
+        if variance >= no_variance:
+            variance += a.slope**2 * a.grain + b.slope**2 * b.grain
         optimism = a.slope * a.optimism - b.slope * b.optimism
         name = method or ("delong t" if a.name in ("auc", "gini") else "influence t")
         found = t_test(value, sqrt(variance), dof, level, name, alternative, optimism)
-    if found.standard_error**2 >= _NO_VARIANCE * max(1.0, a.value**2):
+    if found.standard_error**2 >= no_variance:
         return found
     return _without_variance(a, b, paired, level, alternative, seed)
 
@@ -134,7 +126,7 @@ def _variance_of_difference(
 ) -> tuple[float, float]:
     if paired:
         joint = spread(a.ranking.sample, of_a - of_b)
-        return a.slope**2 * joint.variance, inf if method else joint.dof
+        return a.slope**2 * joint.variance, inf if method else max(min(joint.dof, joint.reliability), 1)
     variances, dofs = [], []
     for figure, influence in (a, of_a), (b, of_b):
         own = spread(figure.ranking.sample, influence)
@@ -142,30 +134,7 @@ def _variance_of_difference(
         # pROC counts the rows of both classes towards Welch's degrees of freedom.
         dofs.append(sum(own.sizes) - 1 if method else own.dof)
     total = sum(variances)
-    return total, 1 / sum(
-        (v / total) ** 2 / dof for v, dof in zip(variances, dofs, strict=True)
-    ) if total else inf
-
-
-def t_test(
-    value: float,
-    error: float,
-    dof: float,
-    level: float,
-    method: str,
-    alternative: Alternative = "two-sided",
-    optimism: float = 0.0,
-) -> Estimate:
-    """Student's interval and test. With `optimism`, a claim must hold both with and without taking it off."""
-    least, most = sorted((value, value - optimism))
-    half = critical(level, dof) * error
-    tails = [upper_tail(least / error, dof), upper_tail(-most / error, dof)] if error else [1.0, 1.0]
-    return Estimate(value, least - half, most + half, level, method, error, _p_value(*tails, alternative))
-
-
-def _p_value(if_greater: float, if_less: float, alternative: Alternative) -> float:
-    p = {"greater": if_greater, "less": if_less}.get(alternative, min(1.0, 2 * min(if_greater, if_less)))
-    return max(p, 1e-300)
+    return total, 1 / sum((v / total) ** 2 / dof for v, dof in zip(variances, dofs, strict=True)) if total else inf
 
 
 def _resampled_difference(
@@ -196,7 +165,7 @@ def _resampled_difference(
         level,
         "bootstrap",
         _deviation(gaps),
-        _p_value(tails[0], tails[1], alternative),
+        p_value(tails[0], tails[1], alternative),
     )
 
 
@@ -224,8 +193,8 @@ def _without_variance(
         "The estimated variance of the difference is 0, so the usual test is not valid. "
         "This one combines the two models' own intervals."
     )
-    p_value = t_test(value, error, inf, level, "", alternative).p_value if error else None
-    return Estimate(value, value - below, value + above, level, "combined score", error, p_value, note)
+    p = t_test(value, error, inf, level, "", alternative).p_value if error else None
+    return Estimate(value, value - below, value + above, level, "combined score", error, p, note)
 
 
 def _rank_alike(a: Statistic, b: Statistic) -> bool:

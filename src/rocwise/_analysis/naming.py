@@ -53,9 +53,7 @@ _WHOLE_CURVE: dict[str, Callable[..., Statistic]] = {
 }
 _SHORT = {"ap": "average_precision", "eer": "equal_error_rate", "roc_auc": "auc"}
 _PARTIAL = ("partial_auc", "raw_partial_auc")
-_FORMS = (
-    'Statistics are written like "auc", "average_precision", "ks", "partial_auc@fpr=0.1" or "tpr@fpr=0.01".'
-)
+_FORMS = 'Statistics are written like "auc", "average_precision", "ks", "partial_auc@fpr=0.1" or "tpr@fpr=0.01".'
 
 
 def statistic(name: object, ranking: Ranking, *, chosen: Optimum | None = None, seed: int = 0) -> Statistic:
@@ -67,9 +65,7 @@ def statistic(name: object, ranking: Ranking, *, chosen: Optimum | None = None, 
         return _WHOLE_CURVE[head](name=head, ranking=ranking)
     if head in _PARTIAL and at:
         axis, values = _condition(name, condition)
-        return partial_auc(
-            ranking, band(axis, values[0] if len(values) == 1 else values), head == "partial_auc"
-        )
+        return partial_auc(ranking, band(axis, values[0] if len(values) == 1 else values), head == "partial_auc")
     if head in MONEY_NAMES and not at:
         return _money(head, ranking, chosen)
     metric = youden if text == "ks" else _metric(name, head)
@@ -82,9 +78,7 @@ def statistic(name: object, ranking: Ranking, *, chosen: Optimum | None = None, 
         label, limits = f"{label} with {limit}", (limit,)  # type: ignore[assignment]
     if at or text == "ks" or chosen is None:
         if not limits and metric.trials is not None and metric.name != "accuracy":
-            raise InputError(
-                f'"{name}" depends on the threshold. Give a goal, or a limit as in "tpr@fpr=0.01".'
-            )
+            raise InputError(f'"{name}" depends on the threshold. Give a goal, or a limit as in "tpr@fpr=0.01".')
         chosen = Optimum(OperatingPoint.best(ranking, Criterion(metric, limits)), seed)
     return _at_best_threshold(text, label, chosen, metric)
 
@@ -149,9 +143,7 @@ def band(axis: str, span: Any) -> Band:
     ends = list(span) if hasattr(span, "__iter__") else [0, span] if axis == "fpr" else [span, 1]
     ends = [check_share(axis, end, ends=True) for end in ends]
     if len(ends) != 2 or ends[1] - ends[0] < 1e-12:
-        raise InputError(
-            f"{axis} must be a range from a lower to a higher rate, such as (0, 0.1), not {span!r}."
-        )
+        raise InputError(f"{axis} must be a range from a lower to a higher rate, such as (0, 0.1), not {span!r}.")
     return Band(axis, *ends)  # type: ignore[arg-type]
 
 
@@ -165,6 +157,6 @@ def partial_auc(ranking: Ranking, span: Band, standardize: bool) -> CurveSummary
         slope=top - offset,
         offset=offset,
         formula=lambda counts: areas.partial_auc(counts, span) / span.width,
-        gradient=lambda counts: areas.partial_auc_gradient(counts, span) / span.width,
+        gradient=lambda counts, _: areas.partial_auc_gradient(counts, span) / span.width,
         usual_variance=partial(partial_auc_variance, span),
     )

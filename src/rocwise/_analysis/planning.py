@@ -29,9 +29,7 @@ class SampleSize(Result):
     def blocks(self) -> list[Block]:
         counts = {"positive": self.positives, "negative": self.negatives}
         classes = wording.joined([plural(count, noun) for noun, count in counts.items() if count is not None])
-        return [
-            f"You need {classes if self.rows is None else f'{self.rows:,} rows ({classes})'} {self.purpose}."
-        ]
+        return [f"You need {classes if self.rows is None else f'{self.rows:,} rows ({classes})'} {self.purpose}."]
 
     def to_dict(self) -> dict[str, Any]:
         return plain(asdict(self))
@@ -98,9 +96,7 @@ def sample_size(
                 f"An AUC's precision depends on the share of positives. Give it with {option('prevalence')}."
             )
         plan = (
-            _for_width(given)
-            if width
-            else _for_difference(given, check_share("correlation", correlation, ends=True))
+            _for_width(given) if width else _for_difference(given, check_share("correlation", correlation, ends=True))
         )
         return _in_rows(*plan, "positive", prevalence)
     for rate, limit, noun in ("tpr", "min_tpr", "positive"), ("fpr", "max_fpr", "negative"):
@@ -122,13 +118,10 @@ def _fewest(enough: Callable[[int], bool]) -> int:
 
 
 def _in_rows(count: int, purpose: str, noun: str, prevalence: float | None) -> SampleSize:
-    rows = (
-        None
-        if prevalence is None
-        else ceil(count / (prevalence if noun == "positive" else 1 - prevalence) - 1e-9)
-    )
+    rows = None if prevalence is None else ceil(count / (prevalence if noun == "positive" else 1 - prevalence) - 1e-9)
     others = None if rows is None else rows - count
-    return SampleSize(rows, *((count, others) if noun == "positive" else (others, count)), purpose)
+    positives, negatives = (count, others) if noun == "positive" else (others, count)
+    return SampleSize(rows, positives, negatives, purpose)
 
 
 def _for_width(given: dict[str, float]) -> tuple[int, str]:
@@ -152,7 +145,9 @@ def _for_rate_width(rate: str, given: dict[str, float]) -> tuple[int, str]:
 
 
 def _width_purpose(figure: str, value: float, given: dict[str, float]) -> str:
-    return f"for a {wording.setting(given['level'])} interval about {given['width']:g} wide around {figure} of {value:g}"
+    return (
+        f"for a {wording.setting(given['level'])} interval about {given['width']:g} wide around {figure} of {value:g}"
+    )
 
 
 def _for_difference(given: dict[str, float], correlation: float) -> tuple[int, str]:
@@ -162,9 +157,7 @@ def _for_difference(given: dict[str, float], correlation: float) -> tuple[int, s
 
     def enough(positives: int) -> bool:
         a, b = (auc_variance(auc, positives, positives * odds) for auc in aucs)
-        errors = critical(given["level"], max(min(positives, positives * odds) - 1, 1)) + quantile(
-            given["power"]
-        )
+        errors = critical(given["level"], max(min(positives, positives * odds) - 1, 1)) + quantile(given["power"])
         return errors * sqrt(a + b - 2 * correlation * sqrt(a * b)) <= given["difference"]
 
     return _fewest(enough), (
@@ -182,9 +175,7 @@ def _for_limit(rate: str, limit: str, given: dict[str, float]) -> tuple[int, str
     if rate not in given:
         return trials_needed(target, risk), f"{purpose}, with a threshold that gets none of them wrong"
     if (hoped := success(given[rate])) <= target:
-        raise InputError(
-            f"The {rate} that you expect must be better than {limit}, or no number of rows assures it."
-        )
+        raise InputError(f"The {rate} that you expect must be better than {limit}, or no number of rows assures it.")
 
     def enough(trials: int) -> bool:
         return binomial_at_least(successes_needed(trials, target, risk), trials, hoped) >= given["power"]

@@ -10,13 +10,12 @@ import numpy as np
 
 from .._core.arrays import FloatArray, Numbers
 from .._core.confusion import Confusion, Metric
-from .._core.errors import InputError
 from .._core.layout import Layout
 from .._core.ranking import Ranking
 from .._core.sample import Sample
 from .._decision.optimum import Optimum
 from .._decision.search import Criterion
-from .._stats.calibration import are_probabilities
+from .._stats.calibration import check_probabilities
 from .._stats.estimate import Estimate
 from .._stats.intervals import VarianceCurve, along_curve, within_bounds
 from .._stats.spread import Spread, spread
@@ -53,6 +52,11 @@ class Statistic:
         """By how much choosing a threshold on the same rows has flattered the base figure."""
         return 0.0
 
+    @property
+    def grain(self) -> float:
+        """Variance to add to a difference, since a threshold moves by whole rows and few of them may differ."""
+        return 0.0
+
     def resampler(self, *, by_row: bool = False) -> Resampler:
         raise NotImplementedError
 
@@ -71,7 +75,8 @@ class CurveSummary(Statistic):
 
     formula: Callable[[Confusion], Numbers]
     usual_variance: VarianceCurve
-    gradient: Callable[[Confusion], FloatArray] | None = None
+    gradient: Callable[[Confusion, float], FloatArray] | None = None
+    """From the curve and the figure itself."""
     additive: bool = False
     """Whether the formula adds up over pieces of the curve."""
     in_roc_plane: bool = True
@@ -94,15 +99,24 @@ class CurveSummary(Statistic):
         return Resampler(layout.sample, lambda weights: self.formula(layout.recounted(weights)))
 
     def influence(self) -> FloatArray | None:
-        if self.gradient is None:
+        if (gradient := self.gradient) is None:
             return None
-        layout = Layout.of(self.ranking, by_row=True)
-        return layout.by_row(self.gradient(layout.counts))
+        ranking, corners = self.ranking, self.ranking.corners
+        if self.additive and self.in_roc_plane:
+            # AUC's gradient at a step needs only that step, so it is worked out in the cache, piece by piece.
+            return ranking.by_row(
+                corners,
+                lambda start, stop: gradient(ranking.counts(corners.at(slice(start, stop + 1))), self.base),
+            )
+        whole = gradient(ranking.counts(corners), self.base)
+        return ranking.by_row(corners, lambda start, stop: whole[:, start:stop])
 
     def spread(self) -> Spread:
         assert self.gradient is not None
+        if not self.ranking.sample.interchangeable:
+            return spread(self.ranking.sample, self.influence())  # type: ignore[arg-type]
         layout = Layout.of(self.ranking)
-        return spread(layout.sample, layout.by_row(self.gradient(layout.counts)))
+        return spread(layout.sample, self.gradient(layout.counts, self.base).ravel())
 
     def closed_form(self, level: float) -> Estimate | None:
         return None if self.gradient is None else self.interval_from(self.spread(), level)
@@ -121,10 +135,7 @@ class MeanLoss(Statistic):
 
     @cached_property
     def _losses(self) -> FloatArray:
-        if not are_probabilities(self.ranking):
-            raise InputError(
-                f"{self.name} needs probabilities of the positive class, between 0 and 1. These scores are not."
-            )
+        check_probabilities(self.ranking, self.name)
         return self.losses_of(self.ranking)
 
     def _mean(self, weights: FloatArray | None = None) -> Numbers:
@@ -170,6 +181,10 @@ class AtBestThreshold(Statistic):
     def optimism(self) -> float:
         return self.optimum.optimism if self._is_objective else 0.0
 
+    @property
+    def grain(self) -> float:
+        return self.optimum.point.outcomes.grain(self.optimum.lagrangian)
+
     def varying(self, counts: Confusion) -> float:
         """A figure of the table at the fixed threshold that varies from sample to sample as this statistic does."""
         return float(self.optimum.lagrangian(counts) if self._is_objective else self.metric(counts))
@@ -179,9 +194,7 @@ class AtBestThreshold(Statistic):
 
         def measure(weights: FloatArray) -> FloatArray:
             counts = self._criterion.priced(layout, weights)
-            return np.take_along_axis(self.metric(counts), self._criterion.search(counts)[0][:, None], -1)[
-                :, 0
-            ]
+            return np.take_along_axis(self.metric(counts), self._criterion.search(counts)[0][:, None], -1)[:, 0]
 
         return Resampler(layout.sample, measure)
 

@@ -26,6 +26,17 @@ _COMMANDS = {
   rocwise evaluate scores.parquet --label fraud --score old --score new \\
       --champion old --margin 0.01 --require "auc>=0.75" --json""",
     ),
+    "multiclass": (
+        "Judge scores for several classes.",
+        """
+  rocwise multiclass predictions.csv --label species
+  rocwise multiclass tags.csv --label cat --label dog --score p1 --score p2""",
+    ),
+    "group_auc": (
+        "AUC within each user, query or session.",
+        """
+  rocwise group-auc clicks.parquet --label click --score p --group user""",
+    ),
     "plan": (
         "Work out how many rows a study needs.",
         """
@@ -49,7 +60,7 @@ app = App(
 for name, (summary, examples) in _COMMANDS.items():
     # Registered by path, so that `rocwise --help` imports none of them.
     epilogue = f"Examples:{examples}\n\n{_STATUSES}"
-    app.command(f"rocwise._cli.{name}:{name}", name=name, help=summary, help_epilogue=epilogue)
+    app.command(f"rocwise._cli.{name}:{name}", name=name.replace("_", "-"), help=summary, help_epilogue=epilogue)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -7,21 +7,24 @@ from cyclopts import Parameter
 
 import rocwise as rw
 
-from .flags import DATA, MORE, Design, GoalFlags, Json
+from .._analysis.evaluation.details import Detail
+from .flags import DATA, GOAL, MORE, OUTPUT, Design, File, GoalFlags, Json, Label, Level, Positive, Seed
 from .output import show
 
 
 def evaluate(
-    file: Annotated[str, Parameter(group=DATA, allow_leading_hyphen=True)],
+    file: File,
     /,
     *,
-    label: Annotated[str, Parameter(group=DATA)],
+    label: Label,
     score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
-    positive: Annotated[str | None, Parameter(group=DATA)] = None,
+    positive: Positive = None,
     lower_is_positive: Annotated[list[str] | None, Parameter(group=DATA, consume_multiple=True)] = None,
     design: Design | None = None,
     prevalence: Annotated[float | None, Parameter(group=DATA)] = None,
     goal: GoalFlags = None,
+    review_cost: Annotated[float | None, Parameter(group=GOAL)] = None,
+    review_capacity: Annotated[float | None, Parameter(group=GOAL)] = None,
     rank_by: Annotated[str | None, Parameter(group=MORE)] = None,
     prefer: Annotated[list[str] | None, Parameter(group=MORE)] = None,
     test: Annotated[str | None, Parameter(group=MORE)] = None,
@@ -30,28 +33,28 @@ def evaluate(
     require: Annotated[list[str] | None, Parameter(group=MORE)] = None,
     champion: Annotated[str | None, Parameter(group=MORE)] = None,
     margin: Annotated[float, Parameter(group=MORE)] = 0.0,
-    level: Annotated[float, Parameter(group=MORE)] = 0.95,
-    seed: Annotated[int, Parameter(group=MORE)] = 0,
+    level: Level = 0.95,
+    seed: Seed = 0,
+    details: Annotated[list[Detail] | None, Parameter(name="--show", group=OUTPUT)] = None,
     json: Json = False,
 ) -> int:
     """Choose a model and a threshold from a file of scores.
 
     Parameters
     ----------
-    file
-        The file, with a row for each case.
-    label
-        Column of true classes.
     score
         Column of one model's scores; repeat for each model. Without it, the likely columns are listed.
-    positive
-        The positive class. Needed unless labels are 0/1, -1/1, true/false or yes/no.
     lower_is_positive
         Flag low scores: for the named models, or for all if none is named.
     prevalence
         The positive rate in production, if the file was down-sampled.
+    review_cost
+        Cost of reviewing a row. Adds the two thresholds of least cost for allow, review and block.
+    review_capacity
+        Largest share of all rows that can be reviewed.
     rank_by
-        Statistic that selects the model when the goal has no objective: auc (the default), average_precision, ks, partial_auc@fpr=0.1, tpr@fpr=0.01, brier...
+        Statistic that selects the model when the goal has no objective: auc (the default), average_precision, ks,
+        partial_auc@fpr=0.1, tpr@fpr=0.01, brier...
     prefer
         A model to keep unless a rival is clearly better; repeat from the simplest on.
     test
@@ -66,10 +69,8 @@ def evaluate(
         The model in production. Exit status 1 unless the best other model is shown to be within the margin of it.
     margin
         How much worse than the champion a challenger may be (default 0).
-    level
-        Confidence level of intervals (default 0.95).
-    seed
-        Seed for cross-fitting and resampling (default 0).
+    details
+        A further table for the selected model; repeatable.
     """
     result = rw.evaluate(
         file,
@@ -79,6 +80,8 @@ def evaluate(
         lower_is_positive=lower_is_positive or lower_is_positive is not None,
         prevalence=prevalence,
         goal=goal,
+        review_cost=review_cost,
+        review_capacity=review_capacity,
         rank_by=rank_by,
         prefer=prefer,
         test=test,
@@ -91,4 +94,4 @@ def evaluate(
         seed=seed,
         **asdict(design or Design()),
     )
-    return show(result, as_json=json, passed=result.passed)
+    return show(result, as_json=json, passed=result.passed, blocks=lambda: result.blocks(details or ()))

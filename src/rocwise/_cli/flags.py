@@ -14,6 +14,14 @@ MORE = Group("Comparing and checking", sort_key=3)
 OUTPUT = Group("Output", sort_key=4)
 
 GoalFlags = Annotated[Goal | None, Parameter(name="*", group=GOAL)]
+File = Annotated[str, Parameter(group=DATA, allow_leading_hyphen=True, help="The file, with a row for each case.")]
+Label = Annotated[str, Parameter(group=DATA, help="Column of true classes.")]
+Positive = Annotated[
+    str | None,
+    Parameter(group=DATA, help="The positive class. Needed unless labels are 0/1, -1/1, true/false or yes/no."),
+]
+Level = Annotated[float, Parameter(group=MORE, help="Confidence level of intervals (default 0.95).")]
+Seed = Annotated[int, Parameter(group=MORE, help="Seed for cross-fitting and resampling (default 0).")]
 Json = Annotated[bool, Parameter(group=OUTPUT, help="Print strict JSON and nothing else.")]
 
 

@@ -32,12 +32,9 @@ def auc(c: Confusion) -> Numbers:
     return _mean((c.tp[..., 1:] + c.tp[..., :-1]) / (2 * c.positives), _rises(c.fp), c.negatives)
 
 
-def auc_gradient(c: Confusion) -> FloatArray:
-    """DeLong's placement values, centred and divided by the size of their class."""
-    area = auc(c)
-    return np.stack(
-        [(_middles(specificity(c)) - area) / c.positives, (_middles(tpr(c)) - area) / c.negatives]
-    )
+def auc_gradient(c: Confusion, area: float) -> FloatArray:
+    """DeLong's placement values, centred and divided by the size of their class. It takes any stretch."""
+    return np.stack([(_middles(specificity(c)) - area) / c.positives, (_middles(tpr(c)) - area) / c.negatives])
 
 
 def _step_precision(c: Confusion) -> FloatArray:
@@ -50,12 +47,12 @@ def average_precision(c: Confusion) -> Numbers:
     return _mean(_step_precision(c), _rises(c.tp), c.positives)
 
 
-def average_precision_gradient(c: Confusion) -> FloatArray:
+def average_precision_gradient(c: Confusion, area: float) -> FloatArray:
     level = _step_precision(c)
     pull = np.nan_to_num(ratio(_rises(c.tp), (c.tp + c.fp)[1:]))
     # A row changes the precision of its own step and of every later one.
     raised, lowered = running_total(np.stack([pull * (1 - level), pull * level])[:, ::-1])[:, :0:-1]
-    return np.stack([level - average_precision(c) + raised, -lowered]) / c.positives
+    return np.stack([level - area + raised, -lowered]) / c.positives
 
 
 class Band(NamedTuple):

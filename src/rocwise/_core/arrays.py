@@ -6,9 +6,9 @@ import numpy as np
 
 # Spelt out, since importing numpy.typing would add a tenth to the start-up time.
 Array = np.ndarray[Any, np.dtype[Any]]
-FloatArray = np.ndarray[Any, np.dtype[np.floating[Any]]]
-IntArray = np.ndarray[Any, np.dtype[np.integer[Any]]]
-BoolArray = np.ndarray[Any, np.dtype[np.bool_]]
+FloatArray = Array
+IntArray = Array
+BoolArray = Array
 Numbers = Any
 """A float, or an array of floats of any shape."""
 

@@ -16,10 +16,7 @@ Output = TypeVar("Output")
 
 def rank(labels: BoolArray, scores: FloatArray, weights: FloatArray | None = None) -> Ranking:
     """The ranking of checked arrays, higher scores first."""
-    positives = int(np.count_nonzero(labels))
-    sample = Sample(
-        positives, len(labels) - positives, None if weights is None else by_class(weights, labels)
-    )
+    sample = Sample(0, len(labels), weights).labelled(labels)
     return Ranking(sample, by_class(scores, labels, negate=True))
 
 

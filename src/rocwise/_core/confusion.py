@@ -26,9 +26,7 @@ class Confusion(NamedTuple):
     cost: Numbers = None
 
     @classmethod
-    def of_cells(
-        cls, tp: Numbers, fp: Numbers, fn: Numbers, tn: Numbers, cost: Numbers = None
-    ) -> "Confusion":
+    def of_cells(cls, tp: Numbers, fp: Numbers, fn: Numbers, tn: Numbers, cost: Numbers = None) -> "Confusion":
         return cls(tp, fp, tp + fn, fp + tn, cost)
 
     @property

@@ -90,9 +90,7 @@ def as_text(blocks: Sequence[Block], width: int = 100) -> str:
         )
 
     return "\n\n".join(
-        paragraph(block)
-        if isinstance(block, str)
-        else f"{paragraph(block.title)}\n{_aligned(block)}".lstrip("\n")
+        paragraph(block) if isinstance(block, str) else f"{paragraph(block.title)}\n{_aligned(block)}".lstrip("\n")
         for block in blocks
     )
 
@@ -128,9 +126,6 @@ def as_html(blocks: Sequence[Block]) -> str:
         head = f"<caption>{escape(grid.title)}</caption><thead>{row(grid, grid.header, 'th')}</thead>"
         return f"<table>{head}<tbody>{body}</tbody></table>"
 
-    parts = (
-        "<p>{}</p>".format(escape(b).replace("\n", "<br>")) if isinstance(b, str) else table(b)
-        for b in blocks
-    )
+    parts = ("<p>{}</p>".format(escape(b).replace("\n", "<br>")) if isinstance(b, str) else table(b) for b in blocks)
     # The classes stop notebooks from reading "$" in a name as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -1,7 +1,9 @@
 """The errors that rocwise raises, and the checks and phrases that its messages share."""
 
 from collections.abc import Collection, Iterable
+from importlib import import_module
 from numbers import Integral, Real
+from typing import Any
 
 
 class RocwiseError(ValueError):
@@ -16,13 +18,20 @@ class InfeasibleGoalError(RocwiseError):
     """No threshold meets the goal's limits."""
 
 
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f'This needs {module}, which is not installed. Run: pip install "rocwise[{extra}]"') from None
+
+
 def option(name: str, value: str | None = None) -> str:
     """An option as both Python and the command line spell it."""
     flag = "--" + name.replace("_", "-")
     return f"{name}= ({flag})" if value is None else f'{name}="{value}" ({flag} {value})'
 
 
-def plural(count: float, noun: str) -> str:
+def plural(count: Any, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 

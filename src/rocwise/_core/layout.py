@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, FloatArray, IntArray, running_total, sum_by
+from .arrays import FloatArray, IntArray, running_total, sum_by
 from .confusion import Confusion
 from .ranking import Ranking, Steps
 from .sample import Sample
@@ -37,14 +37,6 @@ class Layout:
     @cached_property
     def counts(self) -> Confusion:
         return self.ranking.counts(self.steps)
-
-    def by_row(self, by_cell: Array) -> Array:
-        """Each row's entry in a table with a row for each class and a column for each step."""
-        return by_cell.ravel() if self.cells is None else by_cell.ravel().take(self.cells)
-
-    def flagged(self, point: int) -> Array:
-        """Which rows are flagged at a point of the curve."""
-        return self.by_row(np.tile(np.arange(self.step_count) < point, 2))
 
     def tally(self, values: FloatArray) -> FloatArray:
         """Sums of values by row in each class (second last axis) and step (last axis)."""

@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .arrays import FloatArray, IntArray, Numbers, run_ends, running_total
+from .arrays import Array, FloatArray, IntArray, Numbers, run_ends, running_total
 from .confusion import Confusion
 from .parallel import each
 from .sample import Sample
@@ -54,28 +53,29 @@ class Ranking:
     if lower is positive, otherwise its negation. A row is flagged when its key is at most the threshold's.
     """
 
-    def __init__(self, sample: Sample, keys: FloatArray, lower_is_positive: bool = False) -> None:
+    def __init__(
+        self, sample: Sample, keys: FloatArray, lower_is_positive: bool = False, *, by_row: bool = False
+    ) -> None:
+        """`by_row` says that each row's place will be needed, which spares a second sort."""
         self.sample, self.keys, self.lower_is_positive = sample, keys, lower_is_positive
         self.sign = 1.0 if lower_is_positive else -1.0
         self._orders: tuple[IntArray, ...] | None = None
+        self._corners: Steps | None = None
         self._weight_up_to: list[FloatArray] | None = None
-        if sample.weights is None:
+        if sample.weights is None and not by_row:
             self.positives, self.negatives = sample.split(keys.copy())
             sort_in_place(self.positives, self.negatives)
-            self._totals = sample.class_weights()
         else:
             (self.positives, self.negatives), self._orders = self._sorted_with_orders()
-            self._weight_up_to = each(
-                lambda pair: running_total(pair[0].take(pair[1])),
-                zip(sample.split(sample.weights), self._orders, strict=True),
-                size=len(keys),
-            )
+        if sample.weights is None or self._orders is None:
+            self._totals = sample.class_weights()
+        else:
+            in_order = zip(sample.split(sample.weights), self._orders, strict=True)
+            self._weight_up_to = each(lambda pair: running_total(pair[0].take(pair[1])), in_order, size=len(keys))
             self._totals = self._weight_up_to[0][-1], self._weight_up_to[1][-1]
 
     def _sorted_with_orders(self) -> tuple[tuple[FloatArray, ...], tuple[IntArray, ...]]:
-        ordered, orders = zip(
-            *each(sort_with_order, self.sample.split(self.keys), size=len(self.keys)), strict=True
-        )
+        ordered, orders = zip(*map(sort_with_order, self.sample.split(self.keys)), strict=True)
         return ordered, orders
 
     @property
@@ -84,15 +84,13 @@ class Ranking:
         return self.sign * self.keys.astype(np.float64)
 
     def take(self, rows: IntArray) -> "Ranking":
-        return Ranking(self.sample.take(rows), self.keys[rows], self.lower_is_positive)
+        return Ranking(self.sample.part(rows), self.keys[rows], self.lower_is_positive)
 
     def observed(self, positive_rows: Numbers, negative_rows: Numbers) -> Confusion:
         """The sample's own weights when so many rows of each class are flagged."""
         if self._weight_up_to is None:
             return Confusion(positive_rows * 1.0, negative_rows * 1.0, *self._totals)
-        return Confusion(
-            self._weight_up_to[0][positive_rows], self._weight_up_to[1][negative_rows], *self._totals
-        )
+        return Confusion(self._weight_up_to[0][positive_rows], self._weight_up_to[1][negative_rows], *self._totals)
 
     def counts(self, steps: Steps) -> Confusion:
         return self.sample.restated(self.observed(*steps))
@@ -120,13 +118,21 @@ class Ranking:
         def fill(start: int) -> None:
             piece = steps.at(slice(start, start + 2 * _PIECE))
             counts = self.counts(piece)
-            for column, values in zip(
-                columns, [*(f(counts) for f in formulas), self.thresholds(piece)], strict=True
-            ):
+            for column, values in zip(columns, [*(f(counts) for f in formulas), self.thresholds(piece)], strict=True):
                 column[start : start + 2 * _PIECE] = values
 
         each(fill, range(0, size, 2 * _PIECE), size=size)
         return columns
+
+    def score_sums(self, steps: Steps) -> FloatArray:
+        """The sum of the scores in each step, each times its row's restated weight."""
+        totals = []
+        for side, keys in enumerate((self.positives, self.negatives)):
+            weighted = keys.astype(np.float64) * (
+                1 if self._weight_up_to is None else np.diff(self._weight_up_to[side])
+            )
+            totals.append(running_total(weighted)[steps[side]] * self.sample.class_factors(*self._totals)[side])
+        return self.sign * np.diff(totals[0] + totals[1])
 
     def area(self, formula: Callable[[Confusion], Numbers]) -> float:
         """An area that adds up over the pieces of the curve, in little memory."""
@@ -134,44 +140,58 @@ class Ranking:
 
     def along_corners(self, work: Callable[[Confusion], Output]) -> list[Output]:
         """`work` on the counts of each piece of the curve's corners."""
-        return self._each_piece(self._corners_of, lambda steps: work(self.counts(steps)))
+        return self.along_corner_steps(lambda steps: work(self.counts(steps)))
 
-    @cached_property
+    def along_corner_steps(self, work: Callable[[Steps], Output]) -> list[Output]:
+        if (known := self._corners) is None:
+            return self._each_piece(self._corners_of, work)
+        starts = range(0, len(known.positive_rows) - 1, _PIECE)
+        return [work(known.at(slice(start, start + _PIECE + 1))) for start in starts]
+
+    @property
     def corners(self) -> Steps:
         """The curve with each run of negatives as one step. Areas and best thresholds need no more."""
+        # Not a cached_property: before Python 3.12 its lock would let only one model at a time be counted.
+        if self._corners is None:
+            self._corners = self._find_corners()
+        return self._corners
 
+    def _find_corners(self) -> Steps:
         def without_empty_steps(steps: Steps) -> Steps:
             return steps.at(run_ends(steps.positive_rows + steps.negative_rows) - 1)
 
         pieces = self._each_piece(self._corners_of, without_empty_steps)
         # The top score stays a point of its own: it stands in where a metric is undefined for flagging nothing.
-        top = self.rows_at(
-            self.sign * min(float(keys[0]) for keys in (self.positives, self.negatives) if len(keys))
-        )
+        top = self.rows_at(self.sign * min(float(keys[0]) for keys in (self.positives, self.negatives) if len(keys)))
         if top[1] < pieces[0].negative_rows[1]:
             pieces[0] = Steps(*(np.insert(side, 1, rows) for side, rows in zip(pieces[0], top, strict=True)))
         return _joined(pieces)
 
     def every_threshold(self) -> Steps:
         """The curve with a step for each distinct score."""
-        return _joined(
-            self._each_piece(self._thresholds_of, lambda steps: steps, self.negatives[_PIECE::_PIECE])
-        )
+        return _joined(self._each_piece(self._thresholds_of, lambda steps: steps, self.negatives[_PIECE::_PIECE]))
 
     def cells(self, steps: Steps) -> IntArray:
         """The step that each row lies in, counted on past the last step for the negatives."""
+        count = len(steps.positive_rows) - 1
+        return self.by_row(steps, lambda start, stop: np.arange(start, stop) + np.array([[0], [count]]))
+
+    def by_row(self, steps: Steps, table: Callable[[int, int], Array]) -> Array:
+        """Each row's entry in a table of classes by steps. `table` gives it for one range of steps at a time."""
         if self._orders is None:
             self._orders = self._sorted_with_orders()[1]
-        count = len(steps.positive_rows) - 1
-        cells = np.empty(len(self.keys), np.intp)
+        orders, count = self._orders, len(steps.positive_rows) - 1
+        entries = np.empty(len(self.keys), table(0, 1).dtype)
 
-        def place(side: int) -> None:
-            assert self._orders is not None
-            in_order = np.arange(side * count, (side + 1) * count).repeat(np.diff(steps[side]))
-            self.sample.split(cells)[side][self._orders[side]] = in_order
+        def place(start: int) -> None:
+            stop = min(start + _PIECE, count)
+            for rows, order, flagged, values in zip(
+                self.sample.split(entries), orders, steps, table(start, stop), strict=True
+            ):
+                rows[order[flagged[start] : flagged[stop]]] = values.repeat(np.diff(flagged[start : stop + 1]))
 
-        each(place, (0, 1), size=len(cells))
-        return cells
+        each(place, range(0, count, _PIECE), size=len(entries))
+        return entries
 
     def _each_piece(
         self,
@@ -222,6 +242,4 @@ class Ranking:
 
 def _joined(pieces: list[Steps]) -> Steps:
     """Pieces end to end, with the points where they meet taken once."""
-    return Steps(
-        *(np.concatenate([side[0][:1], *(part[1:] for part in side)]) for side in zip(*pieces, strict=True))
-    )
+    return Steps(*(np.concatenate([side[0][:1], *(part[1:] for part in side)]) for side in zip(*pieces, strict=True)))

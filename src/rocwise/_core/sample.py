@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, FloatArray, IntArray, Numbers, ratio
+from .arrays import Array, BoolArray, FloatArray, IntArray, Numbers, ratio
 from .confusion import Confusion
+from .sorting import by_class
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,8 @@ class Sample:
     clusters: IntArray | None = None
     prevalence: float | None = None
     """The positive rate that every count is restated for."""
+    factors: tuple[float, float] | None = None
+    """For a part of a restated sample, whose own positive rate is not known: the whole's `class_factors`."""
 
     def __len__(self) -> int:
         return self.positive_rows + self.negative_rows
@@ -35,13 +38,21 @@ class Sample:
         return self.weights is None or self.frequency
 
     @property
+    def is_restated(self) -> bool:
+        return self.prevalence is not None or self.factors is not None
+
+    @property
     def has_whole_counts(self) -> bool:
-        return self.counts_rows and self.prevalence is None
+        return self.counts_rows and not self.is_restated
 
     @property
     def interchangeable(self) -> bool:
         """Whether rows of one class differ only in score, so that counts say all there is to know."""
         return self.counts_rows and self.clusters is None
+
+    @property
+    def in_one_cluster(self) -> bool:
+        return self.clusters is not None and self.clusters.min() == self.clusters.max()
 
     @property
     def row_weights(self) -> FloatArray:
@@ -66,9 +77,7 @@ class Sample:
 
     def class_sizes(self) -> tuple[int, int]:
         """How many rows were observed in each class."""
-        positives, negatives = (
-            self.class_weights() if self.frequency else (self.positive_rows, self.negative_rows)
-        )
+        positives, negatives = self.class_weights() if self.frequency else (self.positive_rows, self.negative_rows)
         return int(positives), int(negatives)
 
     def effective_sizes(self) -> tuple[float, float]:
@@ -83,12 +92,12 @@ class Sample:
     def class_factors(self, positives: Numbers, negatives: Numbers) -> tuple[Numbers, Numbers]:
         """What the weights of each class are multiplied by to reach the stated prevalence."""
         if self.prevalence is None:
-            return 1.0, 1.0
+            return self.factors or (1.0, 1.0)
         total = positives + negatives
         return ratio(self.prevalence * total, positives), ratio((1 - self.prevalence) * total, negatives)
 
     def restated(self, counts: Confusion) -> Confusion:
-        if self.prevalence is None:
+        if not self.is_restated:
             return counts
         up, down = self.class_factors(counts.positives, counts.negatives)
         return Confusion(counts.tp * up, counts.fp * down, counts.positives * up, counts.negatives * down)
@@ -96,9 +105,17 @@ class Sample:
     def restated_weights(self, weights: FloatArray | None = None) -> FloatArray:
         """Each row's weight at the stated prevalence. `weights`, one row a resample, replace the sample's."""
         weights = self.row_weights if weights is None else weights
-        if self.prevalence is None:
+        if not self.is_restated:
             return weights
         return weights * self.by_row(*self.class_factors(*self.class_weights(weights)))
+
+    def labelled(self, labels: BoolArray) -> "Sample":
+        """From a sample that is still in the user's order: the same rows with the marked ones first, as positives."""
+        positives = int(np.count_nonzero(labels))
+        weights, clusters = (
+            None if values is None else by_class(values, labels) for values in (self.weights, self.clusters)
+        )
+        return Sample(positives, len(labels) - positives, weights, self.frequency, clusters, self.prevalence)
 
     def take(self, rows: IntArray) -> "Sample":
         """Some of the rows, given with the positives first."""
@@ -111,6 +128,13 @@ class Sample:
             clusters=None if self.clusters is None else self.clusters[rows],
         )
 
+    def part(self, rows: IntArray) -> "Sample":
+        """A fold or segment: its rows are restated as the whole's are, not to the whole's positive rate."""
+        part = self.take(rows)
+        if self.prevalence is None:
+            return part
+        return replace(part, prevalence=None, factors=self.class_factors(*self.class_weights()))
+
     def pooled(self, counts: FloatArray) -> "Sample":
         """Interchangeable rows as a few frequency-weighted ones: row 0 of `counts` is the positives'."""
-        return Sample(counts.shape[1], counts.shape[1], counts.ravel(), True, None, self.prevalence)
+        return Sample(counts.shape[1], counts.shape[1], counts.ravel(), True, None, self.prevalence, self.factors)

@@ -56,6 +56,7 @@ def sort_with_order(values: FloatArray) -> tuple[FloatArray, IntArray]:
     position_mask = (1 << len(values).bit_length()) - 1
     packed = np.empty(len(values), np.int64)
     ordered = np.empty_like(values)
+    alike = np.ones(len(values), bool)  # may share its high bits with the value before it
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK)]
 
     def pack(block: slice) -> None:
@@ -65,15 +66,18 @@ def sort_with_order(values: FloatArray) -> tuple[FloatArray, IntArray]:
         np.bitwise_or(bits, np.arange(block.start, block.start + len(bits)), out=packed[block])
 
     def unpack(block: slice) -> None:
-        packed[block] &= position_mask
-        values.take(packed[block], out=ordered[block], mode="clip")
+        bits = packed[block]
+        np.less_equal((bits[1:] ^ bits[:-1]).view(np.uint64), position_mask, out=alike[block][1:])
+        bits &= position_mask
+        values.take(bits, out=ordered[block], mode="clip")
 
     each(pack, blocks, size=len(values) // 4)
-    sort_in_place(packed)  # type: ignore[arg-type]
+    sort_in_place(packed)
     each(unpack, blocks, size=len(values) // 4)
     if (ordered[1:] < ordered[:-1]).any():
-        # Values that differ only in the lost bits may be swapped. A merge sort mends that in linear time.
-        repair = np.argsort(ordered, kind="stable")
-        moved = np.flatnonzero(repair != np.arange(len(repair)))
-        ordered[moved], packed[moved] = ordered[repair[moved]], packed[repair[moved]]
+        # Values that differ only in the lost bits may be swapped, so those few are sorted again.
+        alike[:-1] |= alike[1:]
+        doubtful = alike.nonzero()[0]
+        repair = doubtful[np.argsort(ordered[doubtful], kind="stable")]
+        ordered[doubtful], packed[doubtful] = ordered[repair], packed[repair]
     return ordered, packed

@@ -3,6 +3,8 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from math import floor, isinf, isnan, log10
 
+import numpy as np
+
 from .ranking import Ranking
 
 UNDEFINED = "n/a"
@@ -13,9 +15,7 @@ def rate(value: float | None) -> str:
     if value is None or isnan(value) or isinf(value) or abs(value) >= 10:
         return amount(value)
     gap = min(abs(value), abs(1 - value))
-    return (
-        f"{value + 0.0:.{3 if gap < 1e-9 or gap >= 0.001 else min(-floor(log10(gap)) + (value < 0.5), 7)}f}"
-    )
+    return f"{value + 0.0:.{3 if gap < 1e-9 or gap >= 0.001 else min(-floor(log10(gap)) + (value < 0.5), 7)}f}"
 
 
 def amount(value: float | None) -> str:
@@ -62,9 +62,9 @@ def threshold(ranking: Ranking, value: float) -> str:
         short = float(context.create_decimal(Decimal(repr(value))))
         # NumPy compares float32 scores with a literal in float32, so the text must hold that way too.
         for candidate in short, float(f"{value:.{digits}g}"):
-            if abs(candidate) < 3e38 or own_type(0).itemsize == 8:
-                if ranking.rows_at(candidate) == same_rows == ranking.rows_at(float(own_type(candidate))):
-                    return exact(candidate)
+            fits = abs(candidate) <= float(np.finfo(own_type).max)
+            if fits and ranking.rows_at(candidate) == same_rows == ranking.rows_at(float(own_type(candidate))):
+                return exact(candidate)
     return exact(value)
 
 

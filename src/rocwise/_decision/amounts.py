@@ -21,11 +21,9 @@ def amount_columns(goal: Goal) -> list[str]:
     return [amount.column for amount in goal.amounts.values() if isinstance(amount, ColumnAmount)]
 
 
-def screen_amounts(
-    goal: Goal, screen: Screen, column: Callable[[str, str], Column] | None = None
-) -> dict[str, Any]:
+def screen_amounts(goal: Goal, screen: Screen, column: Callable[[str, str], Column] | None = None) -> dict[str, Any]:
     """Each amount as a float or a checked array. `column` finds a column by its role and name."""
-    amounts = {}
+    amounts: dict[str, Any] = {}
     for name, amount in goal.amounts.items():
         check = screen.amounts if name.startswith("cost") else screen.numbers
         if isinstance(amount, float):

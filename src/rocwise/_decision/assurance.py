@@ -35,9 +35,7 @@ class Assurance(Result):
     def blocks(self) -> list[Block]:
         limits = wording.joined([str(limit) for limit in self.limits])
         method = "exact bound" if self.exact else "approximate bound"
-        return [
-            f"On new data this keeps {limits} with {wording.setting(self.confidence)} confidence ({method})."
-        ]
+        return [f"On new data this keeps {limits} with {wording.setting(self.confidence)} confidence ({method})."]
 
     def to_dict(self) -> dict[str, Any]:
         return plain({"confidence": self.confidence, "exact": self.exact})
@@ -58,9 +56,7 @@ def _trials(limit: Limit, outcomes: Outcomes, risk: float) -> float:
     if outcomes.is_binomial(limit.metric):
         return trials
     spread = outcomes.spread(limit.metric)
-    at_most = {"positive": spread.sizes[0], "negative": spread.sizes[1]}.get(
-        COUNTED_ON[limit.metric.name], trials
-    )
+    at_most = {"positive": spread.sizes[0], "negative": spread.sizes[1]}.get(COUNTED_ON[limit.metric.name], trials)
     level = max(1 - 2 * risk, 0.5)
     return min(trials, at_most) * (critical(level) / critical(level, spread.dof)) ** 2
 
@@ -69,9 +65,7 @@ def confidence(point: OperatingPoint, limit: Limit) -> tuple[float, bool]:
     """How sure it is that the point keeps the limit in the population, and whether that figure is exact."""
     trials = _trials(limit, point.outcomes, 0.05)
     successes = round(trials * _success_rate(limit, float(limit.metric(point.counts))), 6)
-    return 1 - binomial_at_least(successes, trials, _success_rate(limit, limit.bound)), _is_exact(
-        limit, point.outcomes
-    )
+    return 1 - binomial_at_least(successes, trials, _success_rate(limit, limit.bound)), _is_exact(limit, point.outcomes)
 
 
 def assured_best(ranking: Ranking, criterion: Criterion, assurance: float, models: int = 1) -> OperatingPoint:
@@ -81,9 +75,7 @@ def assured_best(ranking: Ranking, criterion: Criterion, assurance: float, model
     shared = f" (shared by {plural(models, 'model')})" if models > 1 else ""
     wanted = f"{wording.setting(assurance)} assurance{shared}"
     tightened = tuple(_tightened(limit, outcomes, risk, wanted) for limit in criterion.limits)
-    promise = Assurance(
-        assurance, criterion.limits, all(_is_exact(limit, outcomes) for limit in criterion.limits)
-    )
+    promise = Assurance(assurance, criterion.limits, all(_is_exact(limit, outcomes) for limit in criterion.limits))
     try:
         return OperatingPoint.best(ranking, criterion._replace(limits=tightened), promise)
     except InfeasibleGoalError:

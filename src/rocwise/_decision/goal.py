@@ -77,22 +77,16 @@ class Goal:
         if self.optimize is not None and amounts:
             raise InputError(f"A goal has one objective. Give costs or {option('optimize')}, not both.")
         if self.optimize is not None and self.objective.name in MONEY:
-            raise InputError(
-                f"To optimise cost or profit, give {option('cost_fp')} and {option('cost_fn')} instead."
-            )
+            raise InputError(f"To optimise cost or profit, give {option('cost_fp')} and {option('cost_fn')} instead.")
         if self.assurance is not None:
             if check_share("assurance", self.assurance) < 0.5:
-                raise InputError(
-                    f"assurance is a confidence of 0.5 or more, such as 0.95, not {self.assurance}."
-                )
+                raise InputError(f"assurance is a confidence of 0.5 or more, such as 0.95, not {self.assurance}.")
             if not limits:
                 raise InputError(f"assurance needs a limit to assure, such as {option('min_tpr')}.")
 
     @property
     def given(self) -> dict[str, Any]:
-        return {
-            field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None
-        }
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
     @property
     def amounts(self) -> dict[str, Any]:
@@ -132,10 +126,7 @@ class Goal:
         """The given fields. An array is only named, since it would put rows into JSON."""
         constants = {name: amount for name, amount in self.amounts.items() if isinstance(amount, float)}
         return plain(
-            {
-                name: value if np.isscalar(value) else "<array>"
-                for name, value in (self.given | constants).items()
-            }
+            {name: value if np.isscalar(value) else "<array>" for name, value in (self.given | constants).items()}
         )
 
 
@@ -153,7 +144,7 @@ def _parsed(name: str, value: Any) -> Any:
         raise InputError(
             f'{name} must be a number, a column or a number times a column ("0.6*amount"), not {value!r:.60}.'
         )
-    if hasattr(value, "__len__") and getattr(value, "ndim", 1):
+    if hasattr(value, "__len__") and getattr(value, "ndim", None) != 0:
         return value
     if not isinstance(value, Real) and not hasattr(value, "__float__"):
         raise InputError(f"{name} must be a number, a column or an array, not {value!r:.60}.")

@@ -51,15 +51,9 @@ class Optimum:
             reach = _WINDOW * sqrt(self.point.outcomes.spread(limit.metric).variance)
             ends = []
             for bound in max(limit.bound - reach, 0.0), min(limit.bound + reach, 1.0):
-                limits = tuple(
-                    limit._replace(bound=bound) if other is limit else other for other in criterion.limits
-                )
+                limits = tuple(limit._replace(bound=bound) if other is limit else other for other in criterion.limits)
                 index, met = criterion._replace(limits=limits).search(counts)
-                ends.append(
-                    (bound, float(criterion.objective(counts.at(index))))
-                    if met
-                    else (limit.bound, self.value)
-                )
+                ends.append((bound, float(criterion.objective(counts.at(index)))) if met else (limit.bound, self.value))
             (low, at_low), (high, at_high) = ends
             price = (at_high - at_low) / (high - low) if high > low else 0.0
             prices.append(price if isfinite(price) else 0.0)
@@ -68,9 +62,7 @@ class Optimum:
     def lagrangian(self, counts: Confusion) -> Numbers:
         """The objective, corrected for how far the limits' metrics stray. It varies as the best value does."""
         pairs = zip(self._prices, self.criterion.limits, strict=True)
-        return self.criterion.objective(counts) - sum(
-            price * limit.metric(counts) for price, limit in pairs if price
-        )
+        return self.criterion.objective(counts) - sum(price * limit.metric(counts) for price, limit in pairs if price)
 
     @property
     def optimism(self) -> float:
@@ -84,9 +76,7 @@ class Optimum:
     def influence(self) -> FloatArray:
         """On the ranking's own rows, for pairing."""
         ranking = self.point.ranking
-        return Outcomes.by_row(ranking, self.point.threshold, self.criterion.stakes).influence(
-            self.lagrangian
-        )
+        return Outcomes.by_row(ranking, self.point.threshold, self.criterion.stakes).influence(self.lagrangian)
 
     def estimate(self, level: float) -> Estimate:
         objective = self.criterion.objective

@@ -18,6 +18,8 @@ from .stakes import Stakes
 
 _PSEUDO_ROWS = 0.5
 """Added to each cell when measuring a variance, so that an empty cell does not pass for certainty."""
+_LEAST_DOF = 8
+"""The pseudo-rows already guard a variance that rests on few rows, so its degrees of freedom stop here."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,18 @@ class Outcomes:
             return cls.by_row(ranking, threshold, stakes)
         c = ranking.observed(*ranking.rows_at(threshold))
         return cls._of_cells(ranking.sample, np.array([c.tp, c.fp, c.fn, c.tn]), stakes)
+
+    @classmethod
+    def between(cls, ranking: Ranking, passed: float, threshold: float) -> "Outcomes":
+        """As if only the rows that `threshold` flags and the stricter `passed` does not were flagged."""
+        if not ranking.sample.interchangeable:
+            return cls(ranking.sample, cls.by_row(ranking, threshold).flagged & ~cls.by_row(ranking, passed).flagged)
+        outer, inner = (ranking.observed(*ranking.rows_at(end)) for end in (threshold, passed))
+        return cls._of_cells(
+            ranking.sample,
+            np.array([outer.tp - inner.tp, outer.fp - inner.fp, outer.fn + inner.tp, outer.tn + inner.fp]),
+            None,
+        )
 
     @classmethod
     def by_row(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None) -> "Outcomes":
@@ -50,10 +64,6 @@ class Outcomes:
     def over_doing_nothing(self) -> "Outcomes":
         """The same decisions, with costs counted from those of flagging nothing."""
         return Outcomes(self.sample, self.flagged, self.stakes and self.stakes.over_doing_nothing())
-
-    def take(self, rows: IntArray) -> "Outcomes":
-        stakes = None if self.stakes is None else self.stakes.take(self.sample, rows)
-        return Outcomes(self.sample.take(rows), self.flagged[rows], stakes)
 
     @cached_property
     def _cells(self) -> IntArray:
@@ -76,10 +86,10 @@ class Outcomes:
         """What one typical row in each cell would add to the totals."""
         counts, sizes = self.counts, self.sample.effective_sizes()
         weights = [
-            total / size if size else 0.0
+            total / size if size else counts.total / sum(sizes)
             for total, size in zip((counts.positives, counts.negatives), sizes, strict=True)
         ]
-        costs = [np.mean(cost) if np.size(cost) else 0.0 for cost in self.stakes or (0.0,) * 4]
+        costs = np.array([np.mean(cost) if np.size(cost) else 0.0 for cost in self.stakes or (0.0,) * 4])
         return np.column_stack([np.eye(4), costs]) * np.tile(weights, 2)[:, None]
 
     @property
@@ -96,17 +106,24 @@ class Outcomes:
     def _smoothed(self) -> FloatArray:
         return self._totals + _PSEUDO_ROWS * self._pseudo_rows.sum(axis=0)
 
+    def grain(self, formula: Formula) -> float:
+        """The variance that half a row of each class, decided the other way, would add to a paired difference."""
+        moves = self._pseudo_rows @ _gradient(formula, self._smoothed)
+        return _PSEUDO_ROWS * float(np.square(moves[:2] - moves[2:]).sum())
+
     def spread(self, formula: Formula) -> Spread:
         measured = spread(self.sample, self.influence(formula))
         pseudo = self._pseudo_rows @ _gradient(formula, self._smoothed)
         if self.sample.prevalence is not None:
             shares = self._smoothed[:4].reshape(2, 2) / self._smoothed[:4].reshape(2, 2).sum(axis=0)
             pseudo = (pseudo.reshape(2, 2) - (pseudo.reshape(2, 2) * shares).sum(axis=0)).ravel()
+        # Where clusters make several rows worth one, a pseudo-row weighs as much as those several.
+        pseudo *= sum(self.sample.effective_sizes()) / sum(measured.sizes)
         variance = measured.variance + _PSEUDO_ROWS * float(np.square(pseudo).sum())
         third = measured.growth * measured.variance + _PSEUDO_ROWS * float((pseudo**3).sum())
         # With equal, independent rows the variance follows from the counts; only a design has to be estimated.
         known = self.sample.interchangeable and not (self.stakes is not None and self.stakes.by_row)
-        dof = np.inf if known else measured.dof
+        dof = np.inf if known else min(measured.dof, max(measured.reliability, _LEAST_DOF))
         return measured._replace(variance=variance, growth=third / variance if variance else 0.0, dof=dof)
 
     def effective_trials(self, metric: Metric) -> float:
@@ -119,16 +136,14 @@ class Outcomes:
 
     def is_binomial(self, metric: Metric) -> bool:
         within_a_class = metric.name in ("tpr", "fpr", "fnr", "specificity")
-        as_sampled = self.sample.prevalence is None or within_a_class
+        as_sampled = not self.sample.is_restated or within_a_class
         return metric.trials is not None and self.sample.interchangeable and as_sampled
 
     def estimate(self, metric: Metric, level: float, varying: Formula | None = None) -> Estimate:
         """The metric and its interval. `varying` stands in for it in the variance, if the threshold varies too."""
         value = float(metric(self.counts))
         if isnan(value):
-            return Estimate.undefined(
-                level, f"There is no {metric.label} at this threshold: it would divide 0 by 0."
-            )
+            return Estimate.undefined(level, f"There is no {metric.label} at this threshold: it would divide 0 by 0.")
         if varying is None and self.is_binomial(metric):
             trials = self.effective_trials(metric)
             return Estimate(
@@ -138,7 +153,7 @@ class Outcomes:
                 "wilson",
                 sqrt(value * (1 - value) / trials),
             )
-        if self.sample.clusters is not None and np.ptp(self.sample.clusters) == 0:
+        if self.sample.in_one_cluster:
             return Estimate.undefined(level, "All rows are in one cluster, so there is no interval.", value)
         measured = self.spread(varying or metric)
         smoothed = float(metric(Confusion.of_cells(*self._smoothed)))

@@ -48,36 +48,24 @@ class OperatingPoint(Result):
     assurance: "Assurance | None" = field(compare=False, default=None)
 
     @classmethod
-    def at(
-        cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None, **origin: Any
-    ) -> "OperatingPoint":
+    def at(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None, **origin: Any) -> "OperatingPoint":
         sample = ranking.sample
         c = sample.restated(ranking.observed(*ranking.rows_at(threshold)))
         cost = None
         if stakes is not None:
-            cost = float(
-                Outcomes.at(ranking, threshold, stakes).counts.cost if stakes.by_row else stakes.total(c)
-            )
+            cost = float(Outcomes.at(ranking, threshold, stakes).counts.cost if stakes.by_row else stakes.total(c))
         number = int if sample.has_whole_counts else float
-        return cls(
-            threshold, number(c.tp), number(c.fp), number(c.fn), number(c.tn), cost, ranking, stakes, **origin
-        )
+        return cls(threshold, number(c.tp), number(c.fp), number(c.fn), number(c.tn), cost, ranking, stakes, **origin)
 
     @classmethod
-    def best(
-        cls, ranking: Ranking, criterion: Criterion, assurance: "Assurance | None" = None
-    ) -> "OperatingPoint":
+    def best(cls, ranking: Ranking, criterion: Criterion, assurance: "Assurance | None" = None) -> "OperatingPoint":
         steps = criterion.candidates(ranking)
-        threshold = float(
-            ranking.thresholds(steps.at([criterion.choose(criterion.curve(ranking, steps))]))[0]
-        )
+        threshold = float(ranking.thresholds(steps.at([criterion.choose(criterion.curve(ranking, steps))]))[0])
         return cls.at(ranking, threshold, criterion.stakes, criterion=criterion, assurance=assurance)
 
     @property
     def counts(self) -> Confusion:
-        return Confusion.of_cells(
-            float(self.tp), float(self.fp), float(self.fn), float(self.tn), self.total_cost
-        )
+        return Confusion.of_cells(float(self.tp), float(self.fp), float(self.fn), float(self.tn), self.total_cost)
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -123,17 +111,11 @@ class OperatingPoint(Result):
 
     def _threshold_interval(self, level: float, resamples: int, seed: int) -> Estimate:
         if (criterion := self.criterion) is None:
-            raise InputError(
-                "This threshold was given, not chosen, so it has no interval. Use curve.best(goal)."
-            )
+            raise InputError("This threshold was given, not chosen, so it has no interval. Use curve.best(goal).")
         layout = criterion.layout(self.ranking)
-        points = resample(
-            layout.sample, lambda w: criterion.search(criterion.priced(layout, w))[0], resamples, seed
-        )
+        points = resample(layout.sample, lambda w: criterion.search(criterion.priced(layout, w))[0], resamples, seed)
         low, high = percentiles(self.ranking.thresholds(layout.steps.at(points.astype(np.intp))), level)
-        return Estimate(
-            self.threshold, min(low, self.threshold), max(high, self.threshold), level, "bootstrap"
-        )
+        return Estimate(self.threshold, min(low, self.threshold), max(high, self.threshold), level, "bootstrap")
 
     def figures(self) -> dict[str, Any]:
         """The threshold, counts, metrics and any costs by name."""

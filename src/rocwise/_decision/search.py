@@ -33,9 +33,7 @@ class Limit(NamedTuple):
         if self.margin and self.metric.trials:
             trials = np.maximum(self.metric.trials(counts) / self.row_weight, 1e-9)
             value = wilson(np.maximum(value - 0.5 / trials, 0), trials, self.margin)[0]
-        return (
-            value - self.bound if self.metric.higher_is_better else self.bound - value
-        ) + NOISE * self.bound
+        return (value - self.bound if self.metric.higher_is_better else self.bound - value) + NOISE * self.bound
 
     def __str__(self) -> str:
         side = "least" if self.metric.higher_is_better else "most"
@@ -75,9 +73,7 @@ class Criterion(NamedTuple):
         weights = layout.sample.restated_weights(weights)
         if_flagged, if_passed = (self.stakes.of_rows(layout.sample, flagged) for flagged in (True, False))
         changes = layout.tally(weights * (if_flagged - if_passed)).sum(axis=-2)
-        return counts._replace(
-            cost=(weights * if_passed).sum(axis=-1, keepdims=True) + running_total(changes)
-        )
+        return counts._replace(cost=(weights * if_passed).sum(axis=-1, keepdims=True) + running_total(changes))
 
     def _with_cost(self, counts: Confusion) -> Confusion:
         return counts if self.stakes is None else counts._replace(cost=self.stakes.total(counts))

@@ -64,8 +64,5 @@ class Stakes(NamedTuple):
         is_positive = rows < sample.positive_rows
         sides = rows[is_positive], rows[~is_positive] - sample.positive_rows
         return Stakes(
-            *(
-                cost[side] if isinstance(cost, np.ndarray) else cost
-                for cost, side in zip(self, 2 * sides, strict=True)
-            )
+            *(cost[side] if isinstance(cost, np.ndarray) else cost for cost, side in zip(self, 2 * sides, strict=True))
         )

@@ -36,16 +36,15 @@ def held_out(
     folds: IntArray | None = None,
 ) -> HeldOut | None:
     """`choose` gets the weights with one fold zeroed. None if some fold holds all the rows of a class."""
-    rows, sample = np.arange(len(layout.sample)), layout.sample
+    sample = layout.sample
+    rows: IntArray = np.arange(len(sample))
     if folds is None:
         rows, sample, folds = _dealt(sample, generator(seed))
     all_weights = layout.sample.row_weights
 
     def choose_without(fold: int) -> Any:
         inside = np.flatnonzero(folds == fold)
-        removed = sum_by(
-            rows[inside], None if sample.weights is None else sample.weights[inside], len(all_weights)
-        )
+        removed = sum_by(rows[inside], None if sample.weights is None else sample.weights[inside], len(all_weights))
         weights = np.subtract(all_weights, removed, out=removed)
         return choose(weights) if min(layout.sample.class_weights(weights)) else None
 
@@ -53,19 +52,13 @@ def held_out(
     if any(choice is None for choice in choices):
         return None
     steps = (rows if layout.cells is None else layout.cells[rows]) - sample.by_row(0, layout.step_count)
-    return HeldOut(
-        sample, stakes and stakes.take(layout.sample, rows), steps, np.array(choices).take(folds, axis=0)
-    )
+    return HeldOut(sample, stakes and stakes.take(layout.sample, rows), steps, np.array(choices).take(folds, axis=0))
 
 
-def cross_fitted(
-    ranking: Ranking, criterion: Criterion, seed: int, folds: IntArray | None = None
-) -> Outcomes | None:
+def cross_fitted(ranking: Ranking, criterion: Criterion, seed: int, folds: IntArray | None = None) -> Outcomes | None:
     """Held-out outcomes, by the given folds or by seeded ones."""
     layout = criterion.layout(ranking, by_row=folds is not None)
-    held = held_out(
-        layout, criterion.stakes, lambda w: criterion.search(criterion.priced(layout, w))[0], seed, folds
-    )
+    held = held_out(layout, criterion.stakes, lambda w: criterion.search(criterion.priced(layout, w))[0], seed, folds)
     return held and Outcomes(held.sample, held.steps < held.choices, held.stakes).pooled()
 
 
@@ -96,7 +89,7 @@ def _even_folds(size: int, rng: np.random.Generator) -> IntArray:
 
 def _split_counts(counts: FloatArray, rng: np.random.Generator) -> tuple[IntArray, FloatArray, IntArray]:
     whole = counts.astype(np.int64)
-    if worth_listing(counts) or whole.sum() <= 1000 * FOLDS:
+    if worth_listing(counts):
         origins = np.arange(len(counts)).repeat(whole)
         return origins, np.ones(len(origins)), _even_folds(len(origins), rng)
     shares = rng.multinomial(whole, np.full(FOLDS, 1 / FOLDS))

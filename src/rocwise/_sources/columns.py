@@ -23,9 +23,7 @@ class Column(NamedTuple):
     @classmethod
     def of(cls, role: str, values: Any) -> "Column":
         name = getattr(values, "name", None)
-        return cls(
-            f'the {role} column "{name}"' if isinstance(name, str) and name else f"the {role} column", values
-        )
+        return cls(f'the {role} column "{name}"' if isinstance(name, str) and name else f"the {role} column", values)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.title[0].upper()}{self.title[1:]} {problem}")
@@ -119,10 +117,7 @@ def numbers(column: Column) -> FloatArray:
     floats = values.astype(np.float32 if values.dtype.itemsize < 4 else np.float64)
     if values.dtype.itemsize >= 8 and len(values):
         doubtful = values.dtype.kind == "f" or max(-floats.min(), floats.max()) >= _EXACT_INTEGERS
-        if (
-            doubtful
-            and (rounded := (floats.astype(object) != values.astype(object)) & ~np.isnan(floats)).any()
-        ):
+        if doubtful and (rounded := (floats.astype(object) != values.astype(object)) & ~np.isnan(floats)).any():
             raise _too_large(column, rounded)
     return floats
 
@@ -138,9 +133,7 @@ def _parsed(column: Column, values: Array) -> FloatArray:
     try:
         floats = values.astype(np.float64)
     except (ValueError, TypeError, OverflowError):
-        floats = np.array(
-            [_number(column, value, row) for row, value in enumerate(values.tolist())], np.float64
-        )
+        floats = np.array([_number(column, value, row) for row, value in enumerate(values.tolist())], np.float64)
     rounded = np.abs(floats) >= _EXACT_INTEGERS
     rounded[rounded] = [_is_rounded(value) for value in values[rounded]]
     if rounded.any():
@@ -213,10 +206,7 @@ def _array_categories(values: Array) -> Categories:
     if (
         len(values)
         and values.dtype.kind != "M"
-        and -(2**31)
-        < (low := values.min().item())
-        <= values.max().item()
-        < min(low + 2 * len(values) + 256, 2**31)
+        and -(2**31) < (low := values.min().item()) <= values.max().item() < min(low + 2 * len(values) + 256, 2**31)
     ):
         # Small whole numbers need no sort: a table with a slot for each finds the ones in use.
         whole = values.astype(np.intp, copy=False)

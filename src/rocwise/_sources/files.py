@@ -17,9 +17,7 @@ def file_source(path: str | os.PathLike[str]) -> Source:
 
     def read(names: list[str] | None, rows: int | None = None) -> dict[str, Any]:
         try:
-            scan = (
-                pl.scan_parquet(file) if file.suffix == ".parquet" else pl.scan_csv(file, infer_schema=False)
-            )
+            scan = pl.scan_parquet(file) if file.suffix == ".parquet" else pl.scan_csv(file, infer_schema=False)
             return (scan if names is None else scan.select(names)).slice(0, rows).collect().to_dict()
         except pl.exceptions.PolarsError as error:
             raise InputError(f'Cannot read "{file}": {str(error).splitlines()[0]}') from None

@@ -9,6 +9,8 @@ import numpy as np
 from .._core.arrays import IntArray
 from .columns import Categories, Column
 
+MAX_FOLDS = 1_000
+MAX_SEGMENTS = 10_000
 MISSING_GROUP = "(missing)"
 
 
@@ -28,16 +30,15 @@ class Groups(NamedTuple):
         tidy = [value.strip() or MISSING_GROUP if isinstance(value, str) else value for value in found.values]
         tidy.append(MISSING_GROUP)  # the last entry serves the code -1
         used = np.bincount(found.codes + 1, minlength=len(tidy)) > 0
-        names = sorted(
-            {name for name, is_used in zip(tidy, np.roll(used, -1), strict=True) if is_used}, key=_natural
-        )
+        names = sorted({name for name, is_used in zip(tidy, np.roll(used, -1), strict=True) if is_used}, key=_natural)
         position = {name: index for index, name in enumerate(names)}
         return cls(names, np.array([position.get(name, -1) for name in tidy], np.int16).take(found.codes))
 
-    def members(self) -> list[IntArray]:
-        """The rows of each group, in their given order."""
+    def members(self) -> dict[Any, IntArray]:
+        """The rows of each group that has any, in their given order."""
         order = np.argsort(self.codes, kind="stable")  # a radix sort, since the codes are 16-bit
-        return np.split(order, np.bincount(self.codes, minlength=len(self.names)).cumsum()[:-1])
+        parts = np.split(order, np.bincount(self.codes, minlength=len(self.names)).cumsum()[:-1])
+        return {name: rows for name, rows in zip(self.names, parts, strict=True) if len(rows)}
 
 
 def _natural(name: Any) -> tuple[Any, ...]:

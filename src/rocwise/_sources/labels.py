@@ -29,9 +29,7 @@ def meaning(label: Any) -> Any:
         return label.item() if isinstance(label, np.generic) else label
     text = label.strip().casefold()
     try:
-        return (
-            int(text) if text.lstrip("-").isdecimal() else number if isfinite(number := float(text)) else text
-        )
+        return int(text) if text.lstrip("-").isdecimal() else number if isfinite(number := float(text)) else text
     except ValueError:
         return {"true": 1, "false": 0}.get(text, text)
 
@@ -115,9 +113,7 @@ def binary_labels(column: Column, positive: Any = None) -> Labels:
         index = meanings.index(wanted)
         positive = found.values[index]
     elif len(meanings) > 1:
-        raise column.error(
-            f'has no label "{positive}". Pass one of {listing(found.values)} as {option("positive")}.'
-        )
+        raise column.error(f'has no label "{positive}". Pass one of {listing(found.values)} as {option("positive")}.')
     else:
         index, positive = len(meanings), wanted if positive is None else positive
     missing = found.codes < 0

@@ -21,30 +21,30 @@ Missing = Literal["error", "drop"]
 class Screen:
     """Collects the gaps in the columns of one call, then refuses them all at once or drops their rows."""
 
-    def __init__(self, missing: Missing) -> None:
+    def __init__(self, missing: Missing, *, may_drop: bool = True) -> None:
         check_choice("missing", missing, ("error", "drop"))
         self._missing = missing
         self._columns: list[Column] = []
         self._length = 0
-        self._may_drop = True
+        self._may_drop = may_drop
         self._gaps: list[tuple[Column, BoolArray]] = []
         self._weightless: BoolArray | None = None
 
     @classmethod
     def after(cls, rows: "Rows") -> "Screen":
         """For columns that join rows which have passed a screen already."""
-        screen = cls("error")
+        screen = cls("error", may_drop=False)
         screen.note(rows.reference, rows.given, None)
         screen._weightless = None if rows.kept is None else ~rows.kept
-        screen._may_drop = False
         return screen
 
     @property
     def reference(self) -> Column:
         """The column that later ones must line up with."""
-        return next(
-            (column for column in self._columns if is_indexed(column)), Column(self._columns[0].title, None)
-        )
+        return next((column for column in self._columns if is_indexed(column)), Column(self._columns[0].title, None))
+
+    def __len__(self) -> int:
+        return self._length
 
     def note(self, column: Column, length: int, gaps: BoolArray | None) -> None:
         if not self._columns:
@@ -64,12 +64,13 @@ class Screen:
         return labels
 
     def numbers(self, column: Column) -> FloatArray:
-        values, gaps = numbers(column), None
+        return self.checked(column, numbers(column))
+
+    def checked(self, column: Column, values: FloatArray) -> FloatArray:
+        gaps = None
         if not np.isfinite(values).all():
             if (infinite := np.isinf(values)).any():
-                raise column.error(
-                    f"has {where(infinite, 'infinite value')}. Replace them with finite numbers."
-                )
+                raise column.error(f"has {where(infinite, 'infinite value')}. Replace them with finite numbers.")
             gaps = np.isnan(values)
         self.note(column, len(values), gaps)
         return values
@@ -149,8 +150,16 @@ class Rows:
         """A copy of one of the user's columns in the sample's order."""
         return by_class(_kept(values, self.kept), self.is_positive, negate=negate)
 
-    def rank(self, scores: FloatArray, lower_is_positive: bool = False) -> Ranking:
-        return Ranking(self.sample, self.arrange(scores, negate=not lower_is_positive), lower_is_positive)
+    def restore(self, values: Array) -> Array:
+        """Values in the sample's order, put back in that of the kept rows."""
+        restored = np.empty_like(values)
+        restored[self.is_positive], restored[~self.is_positive] = self.sample.split(values)
+        return restored
+
+    def rank(self, scores: FloatArray, lower_is_positive: bool = False, *, by_row: bool = False) -> Ranking:
+        return Ranking(
+            self.sample, self.arrange(scores, negate=not lower_is_positive), lower_is_positive, by_row=by_row
+        )
 
     def same_as(self, other: "Rows") -> bool:
         check_same_index([self.reference, other.reference])
@@ -173,6 +182,29 @@ def _kept(values: Array, kept: BoolArray | None) -> Array:
     return values if kept is None else values.compress(kept)
 
 
+def unlabelled(
+    screen: Screen,
+    weight: Column | None,
+    weight_kind: WeightKind,
+    cluster: Column | None,
+    prevalence: float | None = None,
+) -> tuple[Sample, BoolArray | None, int]:
+    """Once every other column has passed the screen: the sample in the user's order, its rows, and the dropped count."""
+    check_choice("weight_kind", weight_kind, ("sampling", "frequency"))
+    weights = None if weight is None else screen.weights(weight, weight_kind)
+    clusters = None if cluster is None else screen.groups(cluster).codes
+    kept, dropped = screen.kept()
+    sample = Sample(
+        0,
+        len(screen) if kept is None else int(np.count_nonzero(kept)),
+        None if weights is None else _kept(weights, kept),
+        weights is not None and weight_kind == "frequency",
+        None if clusters is None else _in_order_of_appearance(_kept(clusters, kept)),
+        None if prevalence is None else check_share("prevalence", prevalence),
+    )
+    return sample, kept, dropped
+
+
 def gather(
     screen: Screen,
     labels: Labels,
@@ -182,22 +214,12 @@ def gather(
     cluster: Column | None = None,
     prevalence: float | None = None,
 ) -> Rows:
-    """The sample that remains once every column of the call has passed the screen."""
-    check_choice("weight_kind", weight_kind, ("sampling", "frequency"))
-    weights = None if weight is None else screen.weights(weight, weight_kind)
-    clusters = None if cluster is None else screen.groups(cluster).codes
-    kept, dropped = screen.kept()
+    """The same with the rows labelled and the positives first."""
+    sample, kept, dropped = unlabelled(screen, weight, weight_kind, cluster, prevalence)
     is_positive = _kept(labels.is_positive, kept)
-    positives = int(np.count_nonzero(is_positive))
-    sample = Sample(
-        positives,
-        len(is_positive) - positives,
-        None if weights is None else by_class(_kept(weights, kept), is_positive),
-        weights is not None and weight_kind == "frequency",
-        None if clusters is None else _in_order_of_appearance(by_class(_kept(clusters, kept), is_positive)),
-        None if prevalence is None else check_share("prevalence", prevalence),
+    return Rows(
+        sample.labelled(is_positive), is_positive, kept, dropped, labels.positive, labels.negatives, screen.reference
     )
-    return Rows(sample, is_positive, kept, dropped, labels.positive, labels.negatives, screen.reference)
 
 
 def _in_order_of_appearance(codes: IntArray) -> IntArray:

@@ -51,7 +51,7 @@ class Table(NamedTuple):
         """By name, or the values themselves if they were given in place of a name."""
         return (
             Column(f'the {role} column "{name}"', self.columns[name])
-            if is_name(name)
+            if is_name(name) and name in self.columns
             else Column.of(role, name)
         )
 
@@ -61,6 +61,15 @@ class Table(NamedTuple):
 
 def is_name(name: Any) -> bool:
     return isinstance(name, str | int)
+
+
+def as_list(names: Any) -> list[Any]:
+    return [] if names is None else [names] if is_name(names) else list(names)
+
+
+def table_of(data: Any, wanted: list[tuple[Any, Kind]]) -> Table:
+    """For functions that take arrays, or `data` and the names of its columns."""
+    return Table({}) if data is None else source_of(data).load(wanted)
 
 
 def _loose(name: Any) -> str:

@@ -42,9 +42,7 @@ class Problem(NamedTuple):
 
     def rank(self, labels: BoolArray) -> Ranking:
         if self.scores.ndim != 1:
-            raise InputError(
-                f"y_score should be a 1d array, but has shape {self.scores.shape}. Pass y_score[:, 1]."
-            )
+            raise InputError(f"y_score should be a 1d array, but has shape {self.scores.shape}. Pass y_score[:, 1].")
         return rank(labels, self.scores, self.weights)
 
     def as_given(self, thresholds: FloatArray) -> FloatArray:
@@ -89,10 +87,8 @@ def _finite(name: str, values: Array) -> FloatArray:
     if values.dtype != np.float64 and values.dtype != np.float32:
         values = numbers(Column(f"the input {name}", values.ravel())).reshape(values.shape)
     if not np.isfinite(values).all():
-        faulty = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
-        raise InputError(
-            f"Input {name} contains NaN or infinity in {where(faulty, 'row')}. Fill or drop them."
-        )
+        faulty = np.asarray(~np.isfinite(values).reshape(len(values), -1).all(axis=1))
+        raise InputError(f"Input {name} contains NaN or infinity in {where(faulty, 'row')}. Fill or drop them.")
     return values
 
 
@@ -102,9 +98,7 @@ def _target(column: Column) -> Target:
         if values.ndim == 2:
             flags = zero_one(_finite("y_true", values) if values.dtype.kind == "O" else values)
             if flags is None and not np.isin(values, (-1, 1)).all():
-                raise InputError(
-                    "multioutput format is not supported. A table as y_true must hold only 0 and 1."
-                )
+                raise InputError("multioutput format is not supported. A table as y_true must hold only 0 and 1.")
             return Target(values == 1 if flags is None else flags, list(range(values.shape[1])))
         if (ones := zero_one(values)) is not None and 0 < np.count_nonzero(ones) < len(ones):
             return Target(ones, [0, 1])
@@ -113,9 +107,7 @@ def _target(column: Column) -> Target:
     if not len(codes) or codes.min() < 0:
         raise InputError("Input y_true is empty or contains NaN. Fill or drop those rows.")
     if any(isinstance(label, float) and not label.is_integer() for label in found):
-        raise InputError(
-            "continuous format is not supported: y_true must hold classes. Are the arguments swapped?"
-        )
+        raise InputError("continuous format is not supported: y_true must hold classes. Are the arguments swapped?")
     if len({isinstance(label, str) for label in found}) > 1:
         raise InputError("y_true mixes text and numbers. Use one or the other.")
     order = sorted(range(len(found)), key=found.__getitem__)

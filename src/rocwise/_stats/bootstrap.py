@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.arrays import FloatArray, IntArray, sum_by
+from .._core.arrays import Array, FloatArray, IntArray, sum_by
 from .._core.errors import check_count
 from .._core.parallel import each
 from .._core.sample import Sample
@@ -21,7 +21,7 @@ def generator(seed: int, *stream: int) -> np.random.Generator:
 
 def worth_listing(counts: FloatArray) -> bool:
     """Whether a random draw for each row costs less than one for each frequency-weighted group of them."""
-    return bool(counts.sum() <= 8 * np.count_nonzero(counts))
+    return bool(counts.sum() <= max(8 * np.count_nonzero(counts), 1000))
 
 
 class _Stratum(NamedTuple):
@@ -32,26 +32,28 @@ class _Stratum(NamedTuple):
     draws: int
     owners: IntArray | None = None
     """For frequency weights that are small: the unit that each row belongs to."""
-    shares: FloatArray | None = None
-    """For frequency weights that are large: each unit's share of the rows."""
+    counts: FloatArray | None = None
+    """For frequency weights that are large: each unit's rows."""
 
     @classmethod
     def of_counts(cls, units: slice, counts: FloatArray) -> "_Stratum":
         if worth_listing(counts):
             owners = np.arange(len(counts)).repeat(counts.astype(np.intp))
             return cls(units, len(counts), len(owners), owners=owners)
-        return cls(units, len(counts), int(counts.sum()), shares=counts / counts.sum())
+        return cls(units, len(counts), int(counts.sum()), counts=counts)
 
-    def draw(self, rng: np.random.Generator, batch: int) -> FloatArray:
-        if self.shares is not None:
-            times = rng.multinomial(self.draws, self.shares, batch)
-        else:
-            picks = rng.integers(self.draws, size=(batch, self.draws), dtype=np.uint32)
-            units = picks.astype(np.intp) if self.owners is None else self.owners.take(picks)
-            units += self.width * np.arange(batch)[:, None]
-            times = np.bincount(units.ravel(), minlength=batch * self.width).reshape(batch, -1)
-        # Stratifying keeps every class in every resample, but would freeze the positive rate, on which
-        # precision and cost depend. Letting each stratum's total vary as a count does restores that.
+    def draw(self, rng: np.random.Generator, batch: int) -> Array:
+        """How often each unit is drawn.
+
+        Stratifying keeps every class in every resample, but would freeze the positive rate, on which
+        precision and cost depend. So each stratum's total is left to vary as a count does.
+        """
+        if self.counts is not None:
+            return rng.poisson(self.counts, (batch, self.width))  # a multinomial draw with a Poisson total
+        picks = rng.integers(self.draws, size=(batch, self.draws), dtype=np.uint32)
+        units = picks.astype(np.intp) if self.owners is None else self.owners.take(picks)
+        units += self.width * np.arange(batch)[:, None]
+        times = np.bincount(units.ravel(), minlength=batch * self.width).reshape(batch, -1)
         return times * rng.gamma(self.draws, 1 / self.draws, (batch, 1))
 
 
@@ -67,9 +69,7 @@ def _strata(sample: Sample) -> list[_Stratum]:
     return [_Stratum(side, side.stop - side.start, side.stop - side.start) for side in classes]
 
 
-def resample(
-    sample: Sample, measure: Callable[[FloatArray], FloatArray], resamples: int, seed: int
-) -> FloatArray:
+def resample(sample: Sample, measure: Callable[[FloatArray], FloatArray], resamples: int, seed: int) -> FloatArray:
     """`measure` of each resample. It is given batches of weights: a row a resample, a column a sample row."""
     resamples = check_count("resamples", resamples, 20, MAX_RESAMPLES)
     strata = _strata(sample)

@@ -3,7 +3,20 @@
 from bisect import bisect_left
 from math import ceil, log
 
+import numpy as np
+
+from .._core.arrays import FloatArray
 from .distributions import binomial_at_least
+
+
+def clopper_pearson(share: FloatArray, trials: FloatArray, risk: float) -> tuple[FloatArray, FloatArray]:
+    """Bounds with `risk` in each tail. Unlike Wilson's they keep their level when errors are very rare."""
+    from scipy.special import betaincinv
+
+    def lower(rate: FloatArray) -> FloatArray:
+        return betaincinv(np.maximum(rate * trials, 1e-300), (1 - rate) * trials + 1, risk) * (rate > 0)
+
+    return lower(share), 1 - lower(1 - share)
 
 
 def successes_needed(trials: int, target: float, risk: float) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._core import wording
 from .._core.display import Block, Result, plain
+from .distributions import critical
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,9 +32,12 @@ class Estimate(Result):
     def undefined(cls, level: float, reason: str, value: float = nan) -> "Estimate":
         return cls(value, nan, nan, level, "undefined", note=reason)
 
-    @property
-    def excludes_zero(self) -> bool:
-        return self.low > 0 or self.high < 0
+    def __float__(self) -> float:
+        return self.value
+
+    def error_towards(self, other: float) -> float:
+        """The standard error that the interval implies on the side of another value."""
+        return (self.value - self.low if other < self.value else self.high - self.value) / critical(self.level)
 
     def scaled(self, slope: float, offset: float = 0.0) -> "Estimate":
         value, *ends = (offset + slope * x for x in (self.value, self.low, self.high))
@@ -46,9 +50,7 @@ class Estimate(Result):
 
     def text(self, write: Callable[[float], str] = wording.rate) -> str:
         return (
-            write(self.value)
-            if isnan(self.low)
-            else f"{write(self.value)} ({write(self.low)} to {write(self.high)})"
+            write(self.value) if isnan(self.low) else f"{write(self.value)} ({write(self.low)} to {write(self.high)})"
         )
 
     def columns(self, name: str) -> dict[str, float]:

@@ -17,10 +17,16 @@ from .spread import Spread
 VarianceCurve = Callable[[float, float, float], float]
 """The usual variance of a figure in [0, 1], from its value and the numbers of positives and negatives."""
 
-# Set by the study in benchmarks/calibration.py: the usual variance counts as so many degrees of freedom,
-# and is widened since real scores have heavier tails than the model behind it.
-PRIOR_DOF = 6.0
-PRIOR_WIDENING = 1.5
+# Set by simulation (benchmarks/calibration.py). The usual variance is widened, since real scores have heavier
+# tails than the model behind it, and its say fades by a factor e for so many degrees of freedom in the data.
+_WIDENING = 2.2
+_FADE = 8.0
+
+
+def variance_scale(measured: Numbers, reliability: Numbers) -> Numbers:
+    """The variance as a multiple of the usual one: the measured multiple, as far as that can be relied on."""
+    doubt = np.exp(-reliability / _FADE)
+    return doubt * _WIDENING + (1 - doubt) * measured
 
 
 def wilson(share: Numbers, trials: Numbers, z: float) -> tuple[Numbers, Numbers]:
@@ -37,7 +43,7 @@ def auc_variance(auc: float, positives: float, negatives: float) -> float:
 
 def share_variance(share: float, positives: float, negatives: float) -> float:
     """That of a share of the scarcer class, less since each row counts for a fraction, not for 0 or 1."""
-    return 0.6 * share * (1 - share) / min(positives, negatives)
+    return 0.5 * share * (1 - share) / min(positives, negatives)
 
 
 def partial_auc_variance(band: Band, height: float, positives: float, negatives: float) -> float:
@@ -45,15 +51,14 @@ def partial_auc_variance(band: Band, height: float, positives: float, negatives:
     sets_height, in_band = (
         (positives, negatives * band.high) if band.axis == "fpr" else (negatives, positives * (1 - band.low))
     )
-    return height * (1 - height) * (0.6 / sets_height + 0.6 * height * (1 - height) / in_band)
+    return height * (1 - height) * (0.5 / sets_height + 0.5 * height * (1 - height) / in_band)
 
 
 def along_curve(value: float, spread: Spread, curve: VarianceCurve, level: float) -> tuple[float, float]:
     """For a figure in [0, 1]: the usual variance curve, scaled to the measured variance as far as that is reliable."""
     value = min(max(value, 0.0), 1.0)
     usual = curve(value, *spread.sizes)
-    measured = spread.reliability * spread.variance / usual if usual > 0 else 0.0
-    scale = (measured + PRIOR_DOF * PRIOR_WIDENING) / (spread.reliability * (usual > 0) + PRIOR_DOF)
+    scale = float(variance_scale(spread.variance / usual, spread.reliability)) if usual > 0 else _WIDENING
     reach = critical(level, max(spread.dof, 4)) ** 2 * scale
 
     def edge(outside: float) -> float:
@@ -78,7 +83,9 @@ def within_bounds(
         # A sum of rare, large losses is skewed as a Poisson count is: its variance grows with it.
         shift = z * z * spread.growth / 2
         half = sqrt(z * z * spread.variance + shift * shift)
-        return value + shift - half, value + shift + half
+        # The short side keeps at least the normal reach: only part of the variance shrinks along with the sum.
+        normal = critical(level) * sqrt(spread.variance)
+        return value - max(half - shift, normal), value + max(half + shift, normal)
     if most == inf:
         factor = exp(min(z * sqrt(spread.variance) / smoothed, 700))
         return min(value, smoothed / factor), max(value, smoothed * factor)

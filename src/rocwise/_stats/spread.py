@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.arrays import FloatArray, sum_by
+from .._core.arrays import FloatArray, Numbers, sum_by
 from .._core.sample import Sample
 
 
@@ -27,11 +27,13 @@ def spread(sample: Sample, influence: FloatArray) -> Spread:
     """`influence` is the figure's derivative by each row's (restated) weight. For AUC this is DeLong."""
     if sample.prevalence is not None:
         influence = _at_fixed_prevalence(sample, influence)
+    if sample.is_restated:
+        influence = influence * sample.by_row(*sample.class_factors(*sample.class_weights()))
     sizes = sample.effective_sizes()
     terms = influence if sample.counts_rows else influence * sample.row_weights
     repeats = sample.split(sample.row_weights) if sample.frequency else (None, None)
     moments = sum(map(_moments, sample.split(terms), repeats, sample.class_sizes()), np.zeros(3))
-    units = min(sizes)
+    units = min(filter(None, sizes))
     if sample.clusters is not None:
         independent, weights = moments[0], sample.row_weights
         totals = sum_by(sample.clusters, influence * weights, 0)
@@ -43,7 +45,7 @@ def spread(sample: Sample, influence: FloatArray) -> Spread:
         clusters = [1 / np.square(share).sum() for share in shares]
         moments, units = _moments(totals, None, np.count_nonzero(np.bincount(sample.clusters))), min(clusters)
         # With no variation to measure the design effect by, assume the worst: a cluster is worth one row.
-        effect = max(1.0, moments[0] / independent) if independent > 0 else max(1.0, min(sizes) / units)
+        effect = max(1.0, moments[0] / independent) if independent > 0 else max(1.0, min(filter(None, sizes)) / units)
         sizes = sizes[0] / effect, sizes[1] / effect
     variance, third, variance_of_variance = map(float, moments)
     if variance < 1e-150:
@@ -52,7 +54,7 @@ def spread(sample: Sample, influence: FloatArray) -> Spread:
     return Spread(variance, third / variance, reliability, max(units - 1, 1), sizes)
 
 
-def _moments(terms: FloatArray, repeats: FloatArray | None, units: int) -> FloatArray:
+def _moments(terms: FloatArray, repeats: FloatArray | None, units: Numbers) -> FloatArray:
     """For a sum of independent terms: its variance, its third moment and the variance's own variance."""
     squares = terms * terms
     counted = squares if repeats is None else squares * repeats
@@ -71,4 +73,4 @@ def _at_fixed_prevalence(sample: Sample, influence: FloatArray) -> FloatArray:
     totals = sample.class_weights()
     sums = sample.class_weights(influence * sample.row_weights)
     means = sample.by_row(sums[0] / totals[0], sums[1] / totals[1])
-    return (influence - means) * sample.by_row(*sample.class_factors(*totals))
+    return influence - means

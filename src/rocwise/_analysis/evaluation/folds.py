@@ -1,7 +1,6 @@
-"""Figures within each fold, and what their spread says about an algorithm."""
+"""Figures within each fold."""
 
-from dataclasses import replace
-from math import isnan, nan, sqrt
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,8 @@ from ..._core.arrays import FloatArray
 from ..._core.errors import InfeasibleGoalError
 from ..._core.ranking import Ranking
 from ..._decision.point import OperatingPoint
-from ..._stats.estimate import Estimate
-from .. import naming
-from ..inference import t_test
+from .. import bands, naming
 from .study import Study
-
-CORRECTED_T = "Nadeau-Bengio corrected t"
 
 
 def missing_class(ranking: Ranking) -> str | None:
@@ -36,37 +31,13 @@ def fold_values(study: Study, model: str, name: str) -> FloatArray:
     return np.array([within(fold.rankings[model]) for fold in study.folds])
 
 
-def corrected_test(
-    study: Study, values: FloatArray, level: float, centre: float | None = None, optimism: float = 0.0
-) -> Estimate | None:
-    """The mean over folds, allowing for their training sets overlapping. None if the folds show no spread."""
-    values = values[np.isfinite(values)]
-    if len(values) < 2 or np.ptp(values) < 1e-13:
-        return None
-    test_share = study.test_share or 1 / (len(study.folds) - 1)
-    error = sqrt(values.var(ddof=1) * (1 / len(values) + test_share))
-    return t_test(
-        float(values.mean()) if centre is None else centre,
-        error,
-        len(values) - 1,
-        level,
-        CORRECTED_T,
-        optimism=optimism,
-    )
-
-
-def mean_of_folds(
-    study: Study, values: FloatArray, pooled: Estimate, bounds: tuple[float, float]
-) -> Estimate:
-    """A few folds can agree by luck, so the interval is never narrower than the rows alone make it."""
-    defined = values[~np.isnan(values)]
-    if not len(defined):
-        return Estimate.undefined(pooled.level, "No fold has both classes.")
-    mean = float(defined.mean())
-    by_rows = replace(pooled.scaled(1, mean - pooled.value), value=mean)
-    found = corrected_test(study, defined, pooled.level) or by_rows
-    low, high = max(min(found.low, by_rows.low), bounds[0]), min(max(found.high, by_rows.high), bounds[1])
-    return replace(found, low=low, high=high, p_value=None, note=f"Mean of {len(defined)} folds.")
+def mean_curve(study: Study, model: str, kind: bands.Kind) -> tuple[FloatArray, FloatArray]:
+    """A grid of FPR or recall, and each fold's curve on it. Folds with one class have none."""
+    rankings = [fold.rankings[model] for fold in study.folds if not missing_class(fold.rankings[model])]
+    grid = bands.grid_for(kind)
+    return grid, np.array(
+        [bands.heights(ranking.counts(ranking.corners), kind, grid)[0] for ranking in rankings]
+    ).reshape(-1, len(grid))
 
 
 def fold_rows(study: Study, model: str, point: OperatingPoint | None) -> list[dict[str, Any]]:

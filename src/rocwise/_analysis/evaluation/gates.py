@@ -60,9 +60,7 @@ class Requirement(NamedTuple):
         name = self.statistic
         if name == "gain" or name in MONEY_NAMES:
             if model.study.criterion.stakes is None:
-                raise InputError(
-                    f'"{self.text}" needs costs. Give {option("cost_fp")} and {option("cost_fn")}.'
-                )
+                raise InputError(f'"{self.text}" needs costs. Give {option("cost_fp")} and {option("cost_fn")}.')
             if name == "gain":
                 return model.gain or Estimate.undefined(model.level, "Too few rows to validate.")
             metric, total = MONEY_NAMES[name]
@@ -73,9 +71,7 @@ class Requirement(NamedTuple):
             return model.validate(find_metric(name))
         try:
             return (
-                model.test.curves[model.name].interval(name, level=model.level)
-                if model.test
-                else model.estimate(name)
+                model.test.curves[model.name].interval(name, level=model.level) if model.test else model.estimate(name)
             )
         except InfeasibleGoalError as error:
             return Estimate.undefined(model.level, str(error))
@@ -97,9 +93,7 @@ def challenger(selection: Selection, champion: str) -> str | None:
 
 def check_margin(champion: Any, margin: Any, models: int) -> None:
     if not isinstance(margin, Real) or not 0 <= float(margin) < float("inf"):
-        raise InputError(
-            f"margin is how much worse a challenger may be, so it must be zero or more, not {margin!r}."
-        )
+        raise InputError(f"margin is how much worse a challenger may be, so it must be zero or more, not {margin!r}.")
     if champion is None and margin:
         raise InputError(f"margin needs the model to beat. Name it with {option('champion')}.")
     if champion is not None and models < 2:

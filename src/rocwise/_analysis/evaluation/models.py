@@ -15,14 +15,18 @@ from ..._decision.optimum import Optimum
 from ..._decision.outcomes import Outcomes
 from ..._decision.point import OperatingPoint
 from ..._decision.search import Limit
+from ..._stats.calibration import are_probabilities
 from ..._stats.estimate import Estimate
-from .. import inference, naming
+from ..._stats.tests import mean_of_folds
+from .. import inference, naming, score_bands
+from ..calibration import Calibration
 from ..curve import Curve
 from ..statistics import Statistic
-from .folds import fold_values, mean_of_folds
+from .folds import fold_values
 from .study import Study
 
 RANKING_FIGURES = ("auc", "average_precision")
+_RISKS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
 _RATES = ("tpr", "fpr", "specificity", "precision", "npv", "accuracy", "f1", "flag_rate")
 
 
@@ -73,7 +77,7 @@ class Model:
     @cached_property
     def optimum(self) -> Optimum | None:
         folds = self.study.fold_groups
-        return self.point and Optimum(self.point, self.seed, None if folds is None else folds.codes)
+        return None if self.point is None else Optimum(self.point, self.seed, None if folds is None else folds.codes)
 
     def statistic(self, name: str) -> Statistic:
         return naming.statistic(name, self.curve.ranking, chosen=self.optimum, seed=self.seed)
@@ -81,9 +85,7 @@ class Model:
     def pooled(self, name: str) -> Estimate:
         """A statistic of all the rows together."""
         if ("pooled", name) not in self._estimates:
-            self._estimates["pooled", name] = inference.interval(
-                self.statistic(name), self.level, seed=self.seed
-            )
+            self._estimates["pooled", name] = inference.interval(self.statistic(name), self.level, seed=self.seed)
         return self._estimates["pooled", name]
 
     def estimate(self, name: str) -> Estimate:
@@ -93,14 +95,14 @@ class Model:
         if ("folds", name) not in self._estimates:
             bounds = (0, 1) if name in RANKING_FIGURES else (-inf, inf)
             values = fold_values(self.study, self.name, name)
-            self._estimates["folds", name] = mean_of_folds(self.study, values, self.pooled(name), bounds)
+            self._estimates["folds", name] = mean_of_folds(values, self.study.test_share, self.pooled(name), bounds)
         return self._estimates["folds", name]
 
     @cached_property
     def held_out(self) -> Outcomes | None:
         """The decisions on rows that did not choose the threshold."""
         if self.optimum is None or self.test is None:
-            return self.optimum and self.optimum.held_out
+            return None if self.optimum is None else self.optimum.held_out
         return Outcomes.at(
             self.test.curves[self.name].ranking, self.optimum.point.threshold, self.test.criterion.stakes
         )
@@ -144,25 +146,31 @@ class Model:
         if self.gain is not None:
             figures["gain"] = self.gain
         if self.test is not None:
-            figures |= {
-                name: self.test.curves[self.name].interval(name, level=self.level) for name in RANKING_FIGURES
-            }
+            figures |= {name: self.test.curves[self.name].interval(name, level=self.level) for name in RANKING_FIGURES}
         return figures
 
     @cached_property
     def limit_checks(self) -> list[LimitCheck]:
         point = self.point
-        return (
-            [LimitCheck(limit, *confidence(point, limit)) for limit in self.study.criterion.limits]
-            if point
-            else []
-        )
+        return [LimitCheck(limit, *confidence(point, limit)) for limit in self.study.criterion.limits] if point else []
 
     @cached_property
     def assured(self) -> OperatingPoint | str | None:
         """For limits without assurance: the threshold that would have it at the level, or why there is none."""
         wanted = self.limit_checks and self.study.spec.goal.assurance is None
         return self._best(max(self.level, 0.5)) if wanted else None
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return self.curve.calibration(level=self.level) if are_probabilities(self.curve.ranking) else None
+
+    @cached_property
+    def band_rows(self) -> list[dict[str, Any]]:
+        return score_bands.band_rows(self.curve.ranking, 10, self.level)
+
+    @cached_property
+    def benefit_rows(self) -> list[dict[str, Any]]:
+        return self.curve.net_benefit(_RISKS).to_dicts() if self.calibration else []
 
     def fold_spread(self, name: str) -> float:
         values = fold_values(self.study, self.name, name)
@@ -179,9 +187,7 @@ class Model:
         if self.limit_checks:
             entry["limits"] = [check._asdict() | {"limit": str(check.limit)} for check in self.limit_checks]
         if self.assured is not None:
-            entry["assured"] = {
-                "point" if isinstance(self.assured, OperatingPoint) else "reason": self.assured
-            }
+            entry["assured"] = {"point" if isinstance(self.assured, OperatingPoint) else "reason": self.assured}
         return plain(entry)
 
     def row(self) -> dict[str, Any]:

@@ -1,21 +1,27 @@
 """What `rw.evaluate` and `rw.cross_validate` return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..._core.display import Block, Result, frame, plain
-from ..._core.errors import InfeasibleGoalError
+from ..._core.errors import InfeasibleGoalError, InputError, check_choice
 from ..._decision.goal import Goal
 from ..._decision.point import OperatingPoint
+from ..._decision.triage import Triage
 from ..._decision.validation import FOLDS
+from .. import bands
 from ..curve import Curve
 from ..finding import Finding
+from ..score_bands import swap_rows
 from . import summary
-from .folds import fold_rows
+from .details import DETAILS, Detail
+from .folds import fold_rows, mean_curve
 from .gates import Gate
 from .models import Model
-from .selection import Contest, Selection
+from .segments import Segment
+from .selection import Contest, Selection, leading
 from .study import Study, check_models
 from .verdict import baseline, verdict
 
@@ -49,6 +55,9 @@ class Evaluation(Result):
     contests: list[Contest]
     """The statistic that selected the model first, then any other that was asked for."""
     gates: list[Gate]
+    by_segment: list[Segment]
+    triage: Triage | None
+    """The selected model's thresholds for blocking and reviewing, if a review cost was given."""
     findings: list[Finding]
     model_info: dict[str, dict[str, Any]]
 
@@ -69,7 +78,7 @@ class Evaluation(Result):
 
     @cached_property
     def verdict(self) -> str:
-        return verdict(self.by_model, self.selection)
+        return verdict(self.by_model, self.selection) + (f"\n{self.triage.summary}" if self.triage else "")
 
     @property
     def goal(self) -> Goal:
@@ -103,6 +112,11 @@ class Evaluation(Result):
         return self.by_model[check_models("model", [name or self.selected], list(self.by_model))[0]]
 
     @property
+    def leading(self) -> Model:
+        """The model that the further tables describe."""
+        return leading(self.by_model, self.selection)
+
+    @property
     def models(self) -> "pl.DataFrame":
         """A row for each model."""
         return frame(
@@ -125,18 +139,48 @@ class Evaluation(Result):
         return _difference_table([Contest(list(self.by_model.values()), statistic)])
 
     @cached_property
-    def _fold_rows(self) -> list[dict[str, Any]]:
-        return [
-            row for name, model in self.by_model.items() for row in fold_rows(self.study, name, model.point)
-        ]
+    def fold_rows(self) -> list[dict[str, Any]]:
+        return [row for name, model in self.by_model.items() for row in fold_rows(self.study, name, model.point)]
 
     @property
     def folds(self) -> "pl.DataFrame | None":
         """A row for each model and fold."""
-        return frame(self._fold_rows) if self.study.folds else None
+        return frame(self.fold_rows) if self.study.folds else None
 
-    def blocks(self) -> list[Block]:
-        return summary.blocks(self)
+    def fold_curve(self, model: str | None = None, kind: bands.Kind = "roc") -> "pl.DataFrame":
+        """The folds' ROC ("roc") or precision-recall ("pr") curves averaged on a grid, with their spread."""
+        check_choice("kind", kind, ("roc", "pr"))
+        grid, curves = mean_curve(self.study, self.model(model).name, kind)
+        if len(curves) < 2:
+            raise InputError("An averaged curve needs at least 2 folds that have both classes. Give fold=.")
+        columns = grid, curves.mean(axis=0), curves.std(axis=0, ddof=1)
+        return frame(dict(zip((*bands.AXES[kind], "sd"), columns, strict=True)))
+
+    @property
+    def segments(self) -> "pl.DataFrame | None":
+        """A row for each segment, for the selected model at its one threshold."""
+        return (
+            frame([{"model": self.leading.name} | segment.row() for segment in self.by_segment])
+            if self.by_segment
+            else None
+        )
+
+    @cached_property
+    def swap_rows(self) -> list[dict[str, Any]]:
+        rivals = [name for name in self.selection.contest.ranked if name != self.selected]
+        if not rivals or self.point is None or self.selected is None:
+            return []
+        own, rival = (self.study.curves[name].ranking for name in (self.selected, rivals[0]))
+        return swap_rows(own, rival, self.point.flag_rate, self.level, (self.selected, rivals[0]))
+
+    @property
+    def swap_set(self) -> "pl.DataFrame | None":
+        """Who the selected model and the runner-up flag, at the selected model's flag rate."""
+        return frame(self.swap_rows) if self.swap_rows else None
+
+    def blocks(self, details: Iterable[Detail] = ()) -> list[Block]:
+        further = [block for name in dict.fromkeys(["segments", *details]) for block in DETAILS[name](self)]
+        return summary.blocks(self) + (self.triage.blocks()[1:] if self.triage else []) + further
 
     def to_dict(self) -> dict[str, Any]:
         rows, objective = self.study.rows, self.study.criterion.objective
@@ -169,7 +213,13 @@ class Evaluation(Result):
                     for name, model in self.by_model.items()
                 ],
                 "differences": [found.row() for contest in self.contests for found in contest.differences],
-                "folds": self._fold_rows,
+                "folds": self.fold_rows,
+                "segments": [segment.entry() for segment in self.by_segment],
+                "calibration": self.leading.calibration,
+                "net_benefit": self.leading.benefit_rows,
+                "score_bands": self.leading.band_rows,
+                "swap_set": self.swap_rows,
+                "triage": self.triage,
                 "gates": [gate._asdict() for gate in self.gates],
                 "findings": self.findings,
             }

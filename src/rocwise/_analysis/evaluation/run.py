@@ -8,15 +8,18 @@ import numpy as np
 from ..._core.errors import InputError, check_share
 from ..._decision.amounts import check_goal
 from ..._decision.goal import Goal
+from ..._decision.triage import Review, triage
 from ..._sources.rows import Missing, WeightKind
-from ..._sources.tables import source_of
+from ..._sources.tables import as_list, source_of
 from ..._stats.bootstrap import generator
 from .. import naming
+from .findings import findings
 from .gates import Requirement, against_champion, challenger, check_margin
 from .models import RANKING_FIGURES, Model
 from .result import Evaluation
-from .selection import Contest, Selection
-from .study import Spec, Study, as_list, check_models, load, load_test, score_names
+from .segments import segments_of
+from .selection import Contest, Selection, leading
+from .study import Spec, Study, check_models, load, load_test, score_names
 
 
 def evaluate(
@@ -32,6 +35,8 @@ def evaluate(
     test: Any = None,
     fold: Any = None,
     segment: Any = None,
+    review_cost: float | None = None,
+    review_capacity: float | None = None,
     require: Any = None,
     champion: str | None = None,
     margin: float = 0.0,
@@ -60,6 +65,8 @@ def evaluate(
         Columns of your own for the model table, as `{"forest": {"latency_ms": 12}}`.
     test
         Held-out data to validate on. Without it, the folds or seeded cross-fitting do that.
+    review_cost, review_capacity
+        The cost of reviewing a row, and the largest share of rows that can be: adds thresholds for allow, review, block.
     require, champion, margin
         Gates: conditions such as "auc>=0.75", and a model that the best other one may trail by `margin` at most.
     lower_is_positive
@@ -84,9 +91,11 @@ def evaluate(
         prevalence=prevalence,
     )
     judge = Judge(names, rank_by, prefer, model_info, require, champion, margin, level, seed)
+    wants_review = review_cost is not None or review_capacity is not None
+    review = Review.checked(review_cost, review_capacity, spec.goal) if wants_review else None
     held_out = None if test is None else source_of(test)
     study = load(source.load(spec.wanted()), spec)
-    return judge(study, held_out and load_test(held_out, study))
+    return judge(study, held_out and load_test(held_out, study), review)
 
 
 class Judge:
@@ -122,7 +131,7 @@ class Judge:
         names = by_goal + asked if goal.amounts or goal.optimize else asked or by_goal
         return list(dict.fromkeys(names)) or ["auc"]
 
-    def __call__(self, study: Study, test: Study | None) -> Evaluation:
+    def __call__(self, study: Study, test: Study | None, review: Review | None = None) -> Evaluation:
         models = {name: Model(name, study, test, self.level, self.seed) for name in study.curves}
         for model in models.values():
             model.validate(study.criterion.objective)
@@ -131,12 +140,20 @@ class Judge:
         contests = [Contest(list(models.values()), name) for name in self._statistics(study.spec.goal)]
         selection = Selection.of(contests[0], self.prefer)
         candidate = challenger(selection, self.champion) if self.champion else selection.selected
-        gates = [
-            requirement.check(models[candidate] if candidate else None) for requirement in self.requirements
-        ]
+        gates = [requirement.check(models[candidate] if candidate else None) for requirement in self.requirements]
         if self.champion:
             gates.append(against_champion(selection, self.champion, self.margin))
-        return Evaluation(study, test, self.level, models, selection, contests, gates, [], self.model_info)
+        first = leading(models, selection)
+        segments, stakes, folds = segments_of(first), study.criterion.stakes, study.fold_groups
+        three_way = None
+        if review is not None and stakes is not None:
+            codes = None if folds is None else folds.codes
+            held_out = None if test is None else (test.curves[first.name].ranking, test.criterion.stakes)
+            three_way = triage(first.curve.ranking, stakes, review, self.level, self.seed, codes, held_out)
+        noted = findings(models, selection, segments)
+        return Evaluation(
+            study, test, self.level, models, selection, contests, gates, segments, three_way, noted, self.model_info
+        )
 
 
 def _info_by_model(info: Mapping[str, Mapping[str, Any]], models: list[Any]) -> dict[str, dict[str, Any]]:

@@ -15,9 +15,10 @@ from ..._decision.outcomes import Outcomes
 from ..._decision.search import NOISE
 from ..._stats.distributions import holm
 from ..._stats.estimate import Estimate
+from ..._stats.tests import corrected_test
 from .. import inference, naming
 from ..statistics import AtBestThreshold, Statistic
-from .folds import corrected_test, fold_values
+from .folds import fold_values
 from .models import Model
 
 EVERY_PAIR_UP_TO = 10
@@ -88,8 +89,7 @@ class Contest:
             assert isinstance(figure, AtBestThreshold)
             threshold = figure.optimum.point.threshold
             tables = (
-                Outcomes.at(fold.rankings[model.name], threshold, fold.stakes).counts
-                for fold in model.study.folds
+                Outcomes.at(fold.rankings[model.name], threshold, fold.stakes).counts for fold in model.study.folds
             )
             return figure.slope * np.array([figure.varying(table) for table in tables])
 
@@ -123,7 +123,7 @@ class Contest:
         if model.study.folds:
             optimism = first.slope * (first.optimism - second.optimism)
             if found := corrected_test(
-                model.study, self._by_fold[a] - self._by_fold[b], model.level, value, optimism
+                self._by_fold[a] - self._by_fold[b], model.study.test_share, model.level, value, optimism
             ):
                 return found
         absent = [name for name in (a, b) if name not in self._influences]
@@ -149,8 +149,7 @@ class Contest:
         found = [self.difference(*pair) for pair in pairs]
         adjusted = holm([np.nan if estimate.p_value is None else estimate.p_value for estimate in found])
         return [
-            Difference(*pair, self.name, estimate, p)
-            for pair, estimate, p in zip(pairs, found, adjusted, strict=True)
+            Difference(*pair, self.name, estimate, p) for pair, estimate, p in zip(pairs, found, adjusted, strict=True)
         ]
 
 
@@ -169,3 +168,8 @@ class Selection:
         close = [rival for rival in rivals if not contest.clearly_better(best, rival)]
         selected = next((name for name in prefer if name == best or name in close), best)
         return cls(contest, best, selected, not close)
+
+
+def leading(models: dict[str, Model], selection: Selection) -> Model:
+    """The selected model or, if none meets the goal, the one with the best AUC."""
+    return models[selection.selected or max(models, key=lambda name: models[name].curve.auc)]

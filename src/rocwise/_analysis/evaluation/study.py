@@ -12,14 +12,12 @@ from ..._decision.goal import Goal
 from ..._decision.search import Criterion
 from ..._decision.stakes import Stakes
 from ..._sources.columns import categories
-from ..._sources.groups import Groups
+from ..._sources.groups import MAX_FOLDS, MAX_SEGMENTS, Groups
 from ..._sources.rows import Missing, Rows, Screen, WeightKind, check_both_classes, gather
-from ..._sources.tables import Kind, Source, Table, is_name, likely_scores
+from ..._sources.tables import Kind, Source, Table, as_list, is_name, likely_scores
 from ..curve import Curve
 
 MAX_MODELS = 500
-MAX_FOLDS = 1_000
-MAX_SEGMENTS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +59,12 @@ class Study:
     segment_groups: Groups | None = None
     splits: list[Fold] | None = None
     """Folds that are not a partition of the rows, as repeated cross-validation gives."""
-    test_share: float | None = None
+    split_ratio: float | None = None
     """For those: rows tested for each row trained on."""
+
+    @property
+    def test_share(self) -> float:
+        return self.split_ratio or 1 / max(len(self.folds) - 1, 1)
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -75,13 +77,8 @@ class Study:
                 {model: curve.ranking.take(members) for model, curve in self.curves.items()},
                 stakes and stakes.take(self.rows.sample, members),
             )
-            for name, members in zip(self.fold_groups.names, self.fold_groups.members(), strict=True)
-            if len(members)
+            for name, members in self.fold_groups.members().items()
         ]
-
-
-def as_list(names: Any) -> list[Any]:
-    return [] if names is None else [names] if is_name(names) else list(names)
 
 
 def score_names(source: Source, label: Any, scores: Any) -> list[Any]:
@@ -90,22 +87,14 @@ def score_names(source: Source, label: Any, scores: Any) -> list[Any]:
     if not names:
         likely = likely_scores(source, [label])
         found = f"Likely columns: {listing(likely, 12)}." if likely else "No other column holds numbers."
-        raise InputError(
-            f"Say which columns hold the models' scores, with scores= (--score, once for each). {found}"
-        )
+        raise InputError(f"Say which columns hold the models' scores, with scores= (--score, once for each). {found}")
     if not all(map(is_name, names)):
-        raise InputError(
-            "scores must be column names. To pass arrays, put them in a dict and give that as the data."
-        )
+        raise InputError("scores must be column names. To pass arrays, put them in a dict and give that as the data.")
     if len(names) > MAX_MODELS:
-        raise InputError(
-            f"{len(names):,} models are over the limit of {MAX_MODELS}. Evaluate them in batches."
-        )
+        raise InputError(f"{len(names):,} models are over the limit of {MAX_MODELS}. Evaluate them in batches.")
     own = [source.find(name) for name in names]
     if len(set(own)) < len(own):
-        raise InputError(
-            f'The score column "{max(own, key=own.count)}" is named twice. Name each model once.'
-        )
+        raise InputError(f'The score column "{max(own, key=own.count)}" is named twice. Name each model once.')
     if is_name(label) and source.find(label) in own:
         raise InputError(f'"{label}" is given as both the label and a score. Choose another score column.')
     return names
@@ -140,16 +129,10 @@ def load(table: Table, spec: Spec) -> Study:
         prevalence=spec.prevalence,
     )
     check_both_classes(rows, labels, label, weight)
-    rankings = each(
-        lambda name: rows.rank(scores[name], name in spec.lower_is_positive), scores, size=len(rows.sample)
-    )
-    folds, segments = (
-        groups and groups._replace(codes=rows.arrange(groups.codes)) for groups in (folds, segments)
-    )
+    rankings = each(lambda name: rows.rank(scores[name], name in spec.lower_is_positive), scores, size=len(rows.sample))
+    folds, segments = (groups and groups._replace(codes=rows.arrange(groups.codes)) for groups in (folds, segments))
     if folds is not None and folds.codes.min() == folds.codes.max():
-        raise table.column("fold", spec.fold).error(
-            "has only one value, but validation needs at least 2 folds."
-        )
+        raise table.column("fold", spec.fold).error("has only one value, but validation needs at least 2 folds.")
     curves = {name: Curve(rows, ranking) for name, ranking in zip(scores, rankings, strict=True)}
     return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments)
 
@@ -157,9 +140,7 @@ def load(table: Table, spec: Spec) -> Study:
 def load_test(source: Source, study: Study) -> Study:
     """Held-out rows with the same columns, read by the same rules."""
     spec = replace(study.spec, positive=study.rows.positive, fold=None, segment=None)
-    arrays = [
-        value for value in (spec.label, spec.weight, spec.cluster) if value is not None and not is_name(value)
-    ]
+    arrays = [value for value in (spec.label, spec.weight, spec.cluster) if value is not None and not is_name(value)]
     if arrays or "<array>" in spec.goal.to_dict().values():
         raise InputError(
             "With test=, give labels, weights, clusters and costs as column names: an array fits only one table."

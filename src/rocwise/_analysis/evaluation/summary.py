@@ -48,21 +48,15 @@ def facts_of(result: "Evaluation") -> dict[str, str]:
     facts["Data"] = describe_rows(study.rows)
     criterion, model = study.criterion, next(iter(result.by_model.values()))
     metrics = (
-        [criterion.objective]
-        if criterion.stakes
-        else dict.fromkeys([criterion.objective, find_metric("accuracy")])
+        [criterion.objective] if criterion.stakes else dict.fromkeys([criterion.objective, find_metric("accuracy")])
     )
 
     def figures(flagged: bool) -> str:
         values = {metric: baseline(model, metric, flagged=flagged) for metric in metrics}
-        return " and ".join(
-            f"{m.label} {writer(m)(value)}" for m, value in values.items() if not isnan(value)
-        )
+        return " and ".join(f"{m.label} {writer(m)(value)}" for m, value in values.items() if not isnan(value))
 
     a_row = " a row" if criterion.stakes else ""
-    facts["Baselines"] = (
-        f"flagging nothing has {figures(False)}{a_row}; flagging everything has {figures(True)}."
-    )
+    facts["Baselines"] = f"flagging nothing has {figures(False)}{a_row}; flagging everything has {figures(True)}."
     return facts
 
 
@@ -84,10 +78,7 @@ def model_grid(result: "Evaluation") -> Grid:
                 *(writer(metric)(float(metric(point.counts))) for metric in metrics),
             ]
         areas = [wording.rate(model.estimate(name).value) for name in RANKING_FIGURES]
-        own = [
-            wording.amount(value) if isinstance(value := info.get(key, ""), float) else str(value)
-            for key in extras
-        ]
+        own = [wording.amount(value) if isinstance(value := info.get(key, ""), float) else str(value) for key in extras]
         return [_name(result, model), *areas, *at_point, *own]
 
     title = "Each model at its best threshold, measured on the rows that chose it"
@@ -135,8 +126,4 @@ def difference_grid(result: "Evaluation") -> Grid | None:
         for contest in result.contests
         for found in contest.differences
     ]
-    return (
-        Grid("Paired differences", ["models", "statistic", "difference", "p", "p (Holm)"], rows, 2)
-        if rows
-        else None
-    )
+    return Grid("Paired differences", ["models", "statistic", "difference", "p", "p (Holm)"], rows, 2) if rows else None

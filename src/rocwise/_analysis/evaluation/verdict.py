@@ -31,9 +31,7 @@ def verdict(models: dict[str, Model], selection: Selection) -> str:
             reasons = [str(next(iter(models.values())).reason)]
         return "\n".join(["No model meets the goal.", *reasons[:5]])
     model = models[selection.selected]
-    return "\n".join(
-        filter(None, [_choice(model, len(models)), _against_rivals(models, selection), _limits(model)])
-    )
+    return "\n".join(filter(None, [_choice(model, len(models)), _against_rivals(models, selection), _limits(model)]))
 
 
 def _choice(model: Model, rivals: int) -> str:
@@ -47,12 +45,8 @@ def _choice(model: Model, rivals: int) -> str:
         return f"{choice}. There are too few rows of one class to check it on rows that did not choose it."
     interval = f"{wording.setting(model.level)} interval"
     if model.gain is None:
-        others = [limit.metric for limit in model.study.criterion.limits] or map(
-            find_metric, ("precision", "tpr")
-        )
-        figures = [
-            f"{m.label} {model.validate(m).text(writer(m))}" for m in dict.fromkeys([objective, *others])
-        ]
+        others = [limit.metric for limit in model.study.criterion.limits] or map(find_metric, ("precision", "tpr"))
+        figures = [f"{m.label} {model.validate(m).text(writer(m))}" for m in dict.fromkeys([objective, *others])]
         return f"{choice}. On new data, expect {wording.joined(figures)}; brackets are {interval}s."
     found, gain, write = model.validate(objective), model.gain, wording.amount
     text = (
@@ -76,9 +70,7 @@ def _against_rivals(models: dict[str, Model], selection: Selection) -> str:
     rivals = [name for name in contest.ranked if name != selected]
     if not rivals:
         return "No other model meets the goal." if len(models) > 1 else ""
-    close = (
-        [best] if selected != best else [name for name in rivals if not contest.clearly_better(best, name)]
-    )
+    close = [best] if selected != best else [name for name in rivals if not contest.clearly_better(best, name)]
     nearest = (close or rivals)[0]
     found, write = contest.difference(selected, nearest), wording.amount
     gap = (
@@ -91,9 +83,7 @@ def _against_rivals(models: dict[str, Model], selection: Selection) -> str:
         return f"It is preferred to {best}, which is not clearly better ({gap})."
     if not close:
         return f"It is clearly better than {'every rival, the nearest being ' * (len(rivals) > 1)}{nearest} ({gap})."
-    return (
-        f"It is not clearly better than {nearest} ({gap}){f' or {listing(close[1:], 4)}' * (len(close) > 1)}."
-    )
+    return f"It is not clearly better than {nearest} ({gap}){f' or {listing(close[1:], 4)}' * (len(close) > 1)}."
 
 
 def _limits(model: Model) -> str:

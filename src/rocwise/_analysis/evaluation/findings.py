@@ -1,0 +1,145 @@
+"""What a careful colleague would point out about an evaluation, each only when it applies."""
+
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+
+from ..._core import wording
+from ..._core.errors import listing, option, plural
+from ..._decision.search import NOISE
+from ..._stats.calibration import are_probabilities
+from .. import naming
+from ..finding import FEW_ROWS, Finding, ranking_findings, undefined_groups
+from .folds import missing_class
+from .models import Model
+from .segments import Segment
+from .selection import Selection, leading
+from .study import Study
+
+RARE = 0.1
+"""The positive rate below which a good AUC can hide a poor precision."""
+
+
+def findings(models: dict[str, Model], selection: Selection, segments: list[Segment]) -> list[Finding]:
+    """The gravest first: faults in the input, then limits of the comparison, then the scores' meaning."""
+    first = leading(models, selection)
+    study = first.study
+    one_class_folds = {fold.name: why for fold in study.folds if (why := missing_class(fold.rankings[first.name]))}
+    return [
+        *ranking_findings({name: (model.curve, model.estimate("auc")) for name, model in models.items()}),
+        *_several_negative_labels(study),
+        *_fold_scales_differ(study),
+        *_few_rows(study),
+        *undefined_groups("fold", one_class_folds),
+        *undefined_groups("segment", {segment.name: segment.reason for segment in segments if segment.reason}),
+        *_curves_cross(models, selection),
+        *_no_clear_winner(selection),
+        *_segments_differ(segments),
+        *_rare_positives(first),
+        *_calibration(models),
+    ]
+
+
+def _several_negative_labels(study: Study) -> Iterator[Finding]:
+    if len(negatives := study.rows.negatives) > 1:
+        yield Finding(
+            "several-negative-labels",
+            f"The labels {listing(negatives)} all count as negative. If one is a misspelling or means unknown, every figure "
+            "is off: correct it, or leave those cells empty.",
+        )
+
+
+def _fold_scales_differ(study: Study) -> Iterator[Finding]:
+    def is_shifted(name: str) -> bool:
+        """Whether some fold's rows of a class rank well away from the middle of that class's pooled rows."""
+        pooled = study.curves[name].ranking
+        for fold in study.folds:
+            part = fold.rankings[name]
+            for own, whole in (part.positives, pooled.positives), (part.negatives, pooled.negatives):
+                probes = own[:: len(own) // 2000 + 1]
+                if len(probes):
+                    place = np.mean([whole.searchsorted(probes), whole.searchsorted(probes, "right")]) / len(whole)
+                    if abs(place - 0.5) > max(0.1, 4 / sqrt(12 * len(probes))):
+                        return True
+        return False
+
+    if names := [name for name in study.curves if is_shifted(name)]:
+        yield Finding(
+            "fold-scales-differ",
+            f"The scores of {listing(names, 5)} sit on different scales in different folds. Fold means hold, but pooled "
+            "figures and the shared threshold may not. Calibrate each fold's model, or choose the threshold on held-out data.",
+        )
+
+
+def _few_rows(study: Study) -> Iterator[Finding]:
+    sample = study.rows.sample
+    for size, noun in zip(sample.effective_sizes(), ("positive", "negative"), strict=True):
+        if size < FEW_ROWS:
+            yield Finding(
+                f"few-{noun}s",
+                f"With only {plural(round(size), noun if sample.counts_rows else f'effective {noun}')}, intervals are wide and the threshold "
+                "could move a lot in another sample. rw.sample_size (rocwise plan) says how many are needed.",
+            )
+
+
+def _curves_cross(models: dict[str, Model], selection: Selection) -> Iterator[Finding]:
+    contest, best = selection.contest, selection.best
+    by_auc = max(models, key=lambda name: models[name].estimate("auc").value)
+    if best is None or best == by_auc or not (naming.needs_threshold(contest.name) or "@" in contest.name):
+        return
+    values = contest.values
+    if by_auc not in values or abs(values[by_auc] - values[best]) > NOISE * abs(values[best]):
+        yield Finding(
+            "curves-cross",
+            f"The best AUC is that of {by_auc}, but {best} does better where your goal operates. AUC averages over "
+            "thresholds that you will not use, so go by the goal.",
+        )
+
+
+def _no_clear_winner(selection: Selection) -> Iterator[Finding]:
+    if selection.best is not None and not selection.clear:
+        yield Finding(
+            "no-clear-winner",
+            f"Another sample could put a different model first. Take the simplest of the close ones with {option('prefer')}, "
+            "or collect more rows.",
+        )
+
+
+def _segments_differ(segments: list[Segment]) -> Iterator[Finding]:
+    if differing := [f"{segment.name} ({', '.join(segment.differs_in)})" for segment in segments if segment.differs_in]:
+        yield Finding(
+            "segments-differ",
+            f"Some segments differ from the rest beyond chance: {listing(differing, 4)}. One threshold treats them "
+            "unequally; check that this is acceptable.",
+        )
+
+
+def _rare_positives(model: Model) -> Iterator[Finding]:
+    if (prevalence := model.curve.prevalence) < RARE:
+        yield Finding(
+            "rare-positives",
+            f"Only {wording.percent(prevalence)} of rows are positive, so AUC and accuracy flatter. Look at precision and AP: "
+            f"{model.name} has AP {wording.rate(model.estimate('average_precision').value)}, against {wording.rate(prevalence)} for guessing.",
+        )
+
+
+def _calibration(models: dict[str, Model]) -> Iterator[Finding]:
+    if names := [name for name, model in models.items() if not are_probabilities(model.curve.ranking)]:
+        yield Finding(
+            "not-probabilities",
+            f"The scores of {listing(names, 5)} are not probabilities of the positive class. Ranking and thresholds are valid; "
+            "calibration is skipped. Calibrate them if you need chances.",
+        )
+    off = []
+    for name, model in models.items():
+        prevalence, found = model.curve.prevalence, model.calibration
+        # Material is a fifth of the labels' variance: 0.05 for balanced classes, a fifth of the rate for a rare one.
+        if found and found.error > prevalence * (1 - prevalence) / 5 and found.p_value < 0.001:
+            off.append(f"{name} (by {wording.rate(found.error)} on average)")
+    if off:
+        yield Finding(
+            "miscalibrated",
+            f"As probabilities, the scores are off for {listing(off, 4)}. The threshold found here is unaffected; recalibrate "
+            "before reading scores as chances.",
+        )

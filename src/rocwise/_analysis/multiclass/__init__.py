@@ -1,0 +1,1 @@
+"""Several classes: reading them, their one-against-rest figures and averages, and the result."""

@@ -1,0 +1,93 @@
+"""`rw.multiclass`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._core.errors import InputError, check_share
+from ..._core.parallel import each
+from ..._sources.columns import Column, numbers
+from ..._sources.groups import MAX_FOLDS, Groups
+from ..._sources.labels import classes_of
+from ..._sources.rows import Missing, Screen, WeightKind, unlabelled
+from ..._sources.tables import Table, as_list, source_of
+from .averages import Classes
+from .reading import Truth, is_table, read_truth, score_names
+from .result import Multiclass
+
+
+def multiclass(
+    y: Any,
+    scores: Any = None,
+    *,
+    classes: Any = None,
+    data: Any = None,
+    fold: Any = None,
+    weight: Any = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: Any = None,
+    missing: Missing = "error",
+    level: float = 0.95,
+) -> Multiclass:
+    """Judge scores for several classes.
+
+    Parameters
+    ----------
+    y
+        Each row's class or, for multilabel targets, a table with a column of 0 and 1 for each class.
+    scores
+        A column for each class. A frame's or dict's columns are matched to the classes by name.
+    classes
+        The classes in the order of the columns, where these are not named after them.
+    data
+        A dataframe or file. The other arguments are then its column names, and `scores` can be left out if
+        the columns are named after the classes.
+    """
+    table = Table({})
+    if data is not None:
+        table, y, scores = _from_table(
+            data, y, scores, classes, [(fold, "text"), (cluster, "text"), (weight, "number")]
+        )
+    elif not is_table(y):
+        y = Column.of("label", y)
+    screen = Screen(missing)
+    truth, columns = read_truth(screen, y, scores, classes)
+    # Copies, since figures are computed later; the screen then reads them in one stride.
+    copies = each(lambda column: np.array(numbers(column)), columns, size=sum(len(c.values) for c in columns))
+    for column, copy in zip(columns, copies, strict=True):
+        screen.checked(column, copy)
+    fold_column = table.optional("fold", fold)
+    folds = fold_column and Groups.of(fold_column, screen.groups(fold_column), "folds", MAX_FOLDS)
+    sample, kept, dropped = unlabelled(
+        screen, table.optional("weight", weight), weight_kind, table.optional("cluster", cluster)
+    )
+    if sample.weights is not None:
+        sample = sample.take(np.arange(len(sample)))
+    rows = slice(None) if kept is None else kept
+    truth = Truth(
+        truth.classes,
+        None if truth.codes is None else truth.codes[rows],
+        truth.flags and [f[rows] for f in truth.flags],
+    )
+    whole = Classes(truth, [copy[rows] for copy in copies], sample)
+    if not whole.defined:
+        raise InputError("The labels hold only one class, so there is nothing to tell apart.")
+    parts = {} if folds is None else folds._replace(codes=folds.codes[rows]).members()
+    if len(parts) == 1:
+        raise InputError("The fold column has only one value. At least 2 folds are needed.")
+    return Multiclass(
+        whole, {name: whole.take(members) for name, members in parts.items()}, dropped, check_share("level", level)
+    )
+
+
+def _from_table(data: Any, y: Any, scores: Any, classes: Any, others: list[Any]) -> tuple[Table, Any, Any]:
+    """The table, and its labels and scores in the forms that are otherwise given directly."""
+    source, labels, names = source_of(data), as_list(y), as_list(scores)
+    if not names:
+        if len(labels) != 1:
+            raise InputError("For multilabel targets, name a score column for each label column, in the same order.")
+        seen = classes_of(source.load([(labels[0], "text")]).column("label", labels[0]), source.names).values
+        names = score_names(source, labels[0], seen if classes is None else list(classes))
+    table = source.load([(name, "text") for name in labels] + [(name, "number") for name in names] + others)
+    y = table.column("label", labels[0]) if len(labels) == 1 else {name: table.columns[name] for name in labels}
+    return table, y, {name: table.columns[name] for name in names}

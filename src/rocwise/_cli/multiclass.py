@@ -1,0 +1,43 @@
+"""`rocwise multiclass`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import rocwise as rw
+
+from .flags import DATA, Design, File, Json, Level
+from .output import show
+
+
+def multiclass(
+    file: File,
+    /,
+    *,
+    label: Annotated[list[str], Parameter(group=DATA)],
+    score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
+    classes: Annotated[list[str] | None, Parameter(name="--class", group=DATA)] = None,
+    fold: Annotated[str | None, Parameter(group=DATA)] = None,
+    design: Design | None = None,
+    level: Level = 0.95,
+    json: Json = False,
+) -> int:
+    """Judge scores for several classes.
+
+    Parameters
+    ----------
+    label
+        Column of true classes. For multilabel targets, repeat it for each column of 0 and 1.
+    score
+        Column of one class's scores; repeat for each class. Not needed where the columns are named after the
+        classes, with or without one shared prefix.
+    classes
+        The class of each score column, in the same order, where the names do not say.
+    fold
+        Column of cross-validation folds.
+    """
+    result = rw.multiclass(
+        label, score, data=file, classes=classes, fold=fold, level=level, **asdict(design or Design())
+    )
+    return show(result, as_json=json)
