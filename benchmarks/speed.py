@@ -1,0 +1,133 @@
+"""rocwise beside its peers, in one run. Run with `make bench`; name sections to run only those.
+
+Our times start from raw arrays and include validation and copies. Each peer gets its input in the form
+it likes best, converted outside the timing.
+"""
+
+import sys
+import tracemalloc
+from itertools import product
+
+import numpy as np
+import polars as pl
+import polars_ds
+import rapidstats
+import scors
+from scipy.special import softmax
+from sklearn import metrics as sklearn
+from timing import heading, race, scored, seconds
+
+import rocwise as rw
+
+TEN_MILLION = list(product((0.01, 0.5), (np.float32, np.float64)))
+
+
+def auc_peers(y, score, weight=None):
+    flags, frame = y.astype(np.uint8), pl.DataFrame({"y": y.astype(np.uint32), "score": score})
+    truths = y.astype(bool)
+    peers = {
+        "scors": lambda: scors.roc_auc(flags, score, weights=weight),
+        "rapidstats": lambda: rapidstats.metrics.roc_auc(truths, score, weight),
+    }
+    return (
+        peers
+        if weight is not None
+        else peers | {"polars-ds": lambda: frame.select(polars_ds.query_roc_auc("y", "score"))}
+    )
+
+
+def areas():
+    heading("AUC and average precision, 10M rows")
+    memory = []
+    for prevalence, dtype in TEN_MILLION:
+        y, score = scored(10_000_000, prevalence, dtype)
+        flags, truths, frame = (
+            y.astype(np.uint8),
+            y.astype(bool),
+            pl.DataFrame({"y": y.astype(np.uint32), "score": score}),
+        )
+        doubles = frame.cast({"score": pl.Float64})  # its AP takes nothing else
+        case = f"{prevalence:.0%} positive, {dtype.__name__}"
+        ours = race(f"AUC, {case}", lambda: rw.curve(y, score).auc, auc_peers(y, score), target=5)
+        race(
+            f"AUC, {case}",
+            ours,
+            {"scikit-learn": lambda: sklearn.roc_auc_score(y, score)},
+            target=25,
+            least=1,
+        )
+        race(f"AUC, {case}", ours, {"one `np.sort`": lambda: np.sort(score)})
+        peers = {
+            "scors": lambda: scors.average_precision(flags, score),
+            "rapidstats": lambda: rapidstats.metrics.average_precision(truths, score),
+            "polars-ds": lambda: doubles.select(polars_ds.query_binary_metrics("y", "score")),
+        }
+        race(f"AP, {case}", lambda: rw.curve(y, score).average_precision, peers, target=4)
+        tracemalloc.start()
+        curve = rw.curve(y, score)
+        assert 0 < curve.average_precision * curve.auc < 1
+        memory.append(f"{tracemalloc.get_traced_memory()[1] / score.nbytes:.2f}x ({case})")
+        tracemalloc.stop()
+    print(f"\nExtra peak memory over the score array, at most 2.5x: {', '.join(memory)}.")
+
+
+def uncertainty():
+    heading("Intervals, tests and the whole evaluation")
+    for prevalence, target in (0.02, 40), (0.5, 6):
+        y, score = scored(100_000, prevalence)
+        truths = y.astype(bool)
+        race(
+            f"1,000 resamples of AUC, 100k rows, {prevalence:.0%} positive",
+            lambda: rw.curve(y, score).interval("auc", method="bootstrap", resamples=1000),
+            {"rapidstats": lambda: rapidstats.Bootstrap(iterations=1000, seed=0).roc_auc(truths, score)},
+            target=target,
+        )
+    for prevalence in 0.02, 0.5:
+        y, *scores = scored(1_000_000, prevalence, models=3)
+        a, b, _ = scores
+        race(
+            f"Paired DeLong, 1M rows, {prevalence:.0%} positive",
+            lambda: rw.difference(rw.curve(y, a), rw.curve(y, b), method="delong"),
+            {"two `np.argsort`": lambda: (np.argsort(a), np.argsort(b))},
+            within=2,
+        )
+        data = {"y": y} | dict(zip("abc", scores, strict=True))
+        bare = seconds(lambda: [(sklearn.roc_auc_score(y, s), sklearn.average_precision_score(y, s)) for s in scores])
+        for name, goal in ("no goal", None), ("costs", rw.Goal(cost_fp=1, cost_fn=5)):
+            race(
+                f"`rw.evaluate` and `to_dict`, 3 models, 1M rows, {prevalence:.0%} positive, {name}",
+                lambda goal=goal: rw.evaluate(data, label="y", scores=list("abc"), goal=goal).to_dict(),
+                {"scikit-learn's AUCs and APs": bare},
+                target=1,
+            )
+
+
+def groups_and_classes():
+    heading("Groups and classes")
+    y, score = scored(10_000_000, 0.1)
+    rng = np.random.default_rng(1)
+    group = rng.integers(200_000, size=len(y))
+    frame = pl.DataFrame({"y": y.astype(np.uint32), "score": score, "group": group})
+    peer = {"polars-ds": lambda: frame.group_by("group").agg(polars_ds.query_roc_auc("y", "score"))}
+    race("`rw.group_auc`, 10M rows in 200k groups", lambda: rw.group_auc(y, score, group), peer, target=20, least=1)
+    y = rng.integers(20, size=1_000_000)
+    scores = softmax(rng.normal(size=(len(y), 20)) + 1.5 * np.eye(20)[y], axis=1)
+    for scheme, average in ("ovr", "macro"), ("ovo", "ovo"):
+        peer = {"scikit-learn": seconds(lambda: sklearn.roc_auc_score(y, scores, multi_class=scheme), least=1)}
+        work = f"1M rows of 20 classes, {scheme}"
+        race(
+            f"`roc_auc_score`, {work}", lambda: rw.metrics.roc_auc_score(y, scores, multi_class=scheme), peer, target=10
+        )
+        race(
+            f"`rw.multiclass` with its interval, {work}",
+            lambda: rw.multiclass(y, scores).average_auc(average),
+            peer,
+            target=10,
+        )
+
+
+SECTIONS = {section.__name__: section for section in (areas, uncertainty, groups_and_classes)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name]()
