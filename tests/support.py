@@ -1,0 +1,52 @@
+"""Inputs that tests share."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def edge_case(name):
+    """The input and expected figures of a case in ../shared/cases, with repeats and fractions spelt out."""
+    path = SHARED / "cases" / "edge_cases.json"
+    if not path.exists():
+        pytest.skip("../shared/cases is absent")
+    cases = json.loads(path.read_text(), object_hook=lambda entry: entry["value"] if "exact" in entry else entry)
+    case = next(case for case in cases["cases"] if case["id"] == name)
+    given = case["input"]
+    for key, values in given.items():
+        if isinstance(values, list):
+            given[key] = [float(value) if value in ("nan", "inf", "-inf") else value for value in values]
+    for key in given.keys() & {"y", "score", "weight", "reference", "current"}:
+        if dtype := given.get(f"{key}_dtype"):
+            given[key] = np.array(given[key], dtype)
+        if repeats := given.get("repeat") or given.get(f"{key}_repeat"):
+            given[key] = np.repeat(given[key], repeats)
+    return given, case.get("expect")
+
+
+@st.composite
+def samples(draw, *, weighted=None, least=1, most=25):
+    """Labels with both classes, scores with many ties, and perhaps whole weights."""
+    y = [1] * draw(st.integers(least, most // 2)) + [0] * draw(st.integers(least, most // 2))
+    y = draw(st.permutations(y))
+    values = st.integers(-6, 6).map(lambda quarter: quarter / 4) | st.floats(-1e6, 1e6, width=32)
+    score = draw(st.lists(values, min_size=len(y), max_size=len(y)))
+    weights = st.lists(st.integers(1, 4), min_size=len(y), max_size=len(y))
+    return y, score, draw({True: weights, False: st.none(), None: st.none() | weights}[weighted])
+
+
+def binormal(rows=2000, prevalence=0.2, shift=1.2, seed=0, **more_shifts):
+    """A dict with labels "y", calibrated probabilities "a", and any more models, each with noise of its own."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows) < prevalence
+    data = {"y": y.astype(int)}
+    for name, d in ({"a": shift} | more_shifts).items():
+        logit = d * (rng.normal(size=rows) + d * y) - d * d / 2 + np.log(prevalence / (1 - prevalence))
+        data[name] = 1 / (1 + np.exp(-logit))
+    return data
