@@ -1,11 +1,13 @@
 import json
 
+import matplotlib
 import pytest
 from hypothesis import settings
 from support import SHARED
 
 from rocwise._cli.app import main
 
+matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 

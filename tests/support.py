@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+import rocwise as rw
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 
@@ -50,3 +52,14 @@ def binormal(rows=2000, prevalence=0.2, shift=1.2, seed=0, **more_shifts):
         logit = d * (rng.normal(size=rows) + d * y) - d * d / 2 + np.log(prevalence / (1 - prevalence))
         data[name] = 1 / (1 + np.exp(-logit))
     return data
+
+
+NAMES = ["随机森林", "$x_", "=1+1", "</script><b>"]
+
+
+def named_result(**options):
+    """An evaluation of models and segments whose names are markup in one format or another."""
+    y, *scores = binormal(1500, b=1.0, c=0.8, d=0.6).values()
+    data = {"y": y, "region": np.array(NAMES * 375)} | dict(zip(NAMES, scores, strict=True))
+    options = {"goal": rw.Goal(cost_fp=1, cost_fn=4)} | options
+    return rw.evaluate(data, label="y", scores=NAMES, segment="region", **options)

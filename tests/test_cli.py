@@ -97,6 +97,9 @@ def test_help_has_examples_and_every_goal_field(cli):
 
 
 def test_the_installed_command_runs_the_demo():
-    words = "-m rocwise evaluate examples/flights.csv.gz --label late --score logistic --score forest --cost-fp 10 --cost-fn 100"
+    words = (
+        "-m rocwise evaluate examples/flights.csv.gz --label late --score logistic --score forest --cost-fp 10 "
+        "--cost-fn 100"
+    )
     run = subprocess.run([sys.executable, *words.split()], cwd=ROOT, capture_output=True, text=True, check=True)
     assert (run.stdout[:13], run.stderr) == ("Choose forest", "")

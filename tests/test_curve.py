@@ -155,7 +155,7 @@ def test_results_travel_between_processes():
 
 def test_a_first_auc_loads_nothing_heavy():
     code = (
-        "import sys, rocwise as rw, rocwise.metrics as m; rw.curve([0, 1], [0.1, 0.2]).auc; m.roc_auc_score([0, 1], [1, 2]);"
+        "import sys, rocwise as rw; rw.curve([0, 1], [0.1, 0.2]).auc; rw.metrics.roc_auc_score([0, 1], [1, 2]);"
         "print(*{'scipy', 'polars', 'pandas', 'sklearn', 'matplotlib', 'narwhals', 'rich'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

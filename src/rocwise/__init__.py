@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from ._decision.goal import Goal as Goal
     from ._decision.point import OperatingPoint as OperatingPoint
     from ._decision.triage import Triage as Triage
+    from ._report.html import report as report
+    from ._report.html import save_figures as save_figures
+    from ._report.tables import save_tables as save_tables
     from ._stats.estimate import Estimate as Estimate
 
 # Each name is imported when it is first used, so that a program pays only for what it calls.
@@ -44,10 +47,12 @@ _NAMES = {
     "_decision.goal": ("Goal",),
     "_decision.point": ("OperatingPoint",),
     "_decision.triage": ("Triage",),
+    "_report.html": ("report", "save_figures"),
+    "_report.tables": ("save_tables",),
     "_stats.estimate": ("Estimate",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
-_SUBMODULES = ("metrics",)
+_SUBMODULES = ("metrics", "plot")
 
 __all__ = [*_HOMES, *_SUBMODULES]
 

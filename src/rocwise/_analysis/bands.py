@@ -63,4 +63,7 @@ def band(
     low, high = clopper_pearson(curve, trials, upper_tail(z))
     # Near the curve's ends one or two rows place each point, and the resamples are lopsided; cover them too.
     lowest, highest = np.quantile(replicates, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    return curve, np.minimum(low, lowest), np.maximum(high, highest)
+    low, high = np.minimum(low, lowest), np.maximum(high, highest)
+    if simultaneous:  # a ROC curve never falls, so a bound at one FPR also bounds its neighbours
+        low, high = np.maximum.accumulate(low), np.minimum.accumulate(high[::-1])[::-1]
+    return curve, low, high

@@ -138,7 +138,7 @@ class Curve(Result):
         check_choice("kind", kind, ("roc", "pr"))
         if simultaneous and kind == "pr":
             raise InputError('Simultaneous bands are for kind="roc".')
-        points = bands.grid_for(kind) if grid is None else _shares("grid", grid, ends=True)
+        points = bands.grid_for(kind) if grid is None else np.sort(_shares("grid", grid, ends=True))
         ends = bands.band(self.ranking, kind, points, check_share("level", level), simultaneous, resamples, seed)
         return frame(dict(zip((*bands.AXES[kind], "low", "high"), (points, *ends), strict=True)))
 
@@ -251,7 +251,8 @@ def describe_rows(rows: Rows) -> str:
     positives, negatives = sample.class_sizes()
     parts = [
         f"{plural(positives + negatives, 'row')}: {positives:,} positive ({rows.positive}, "
-        f"{wording.percent(positives / (positives + negatives))}) and {negatives:,} negative ({listing(rows.negatives)})."
+        f"{wording.percent(positives / (positives + negatives))}) and {negatives:,} negative "
+        f"({listing(rows.negatives)})."
     ]
     if rows.dropped:
         parts.append(f"Dropped {plural(rows.dropped, 'row')} with missing values.")

@@ -35,24 +35,24 @@ def ranking_findings(curves: dict[str, tuple[Curve, Estimate]]) -> list[Finding]
         found.append(
             Finding(
                 "hard-labels",
-                f"The scores of {listing(names, 5)} are only 0 and 1: predictions, not scores. That leaves one threshold "
-                "and understates AUC. Pass probabilities or decision values instead.",
+                f"The scores of {listing(names, 5)} are only 0 and 1: predictions, not scores. That leaves one "
+                "threshold and understates AUC. Pass probabilities or decision values instead.",
             )
         )
     if names := [name for name, (_, auc) in curves.items() if auc.high < 0.5]:
         found.append(
             Finding(
                 "reversed-score",
-                f"The AUC of {listing(names, 5)} is clearly under 0.5, so positives are ranked last. Check the positive "
-                f"class and the probability column, or use {option('lower_is_positive')}.",
+                f"The AUC of {listing(names, 5)} is clearly under 0.5, so positives are ranked last. Check the "
+                f"positive class and the probability column, or use {option('lower_is_positive')}.",
             )
         )
     if names := [name for name, (_, auc) in curves.items() if auc.value >= 0.995 and auc.low >= 0.9]:
         found.append(
             Finding(
                 "too-good",
-                f"The AUC of {listing(names, 5)} is almost perfect, which is rare on new data. Check that these rows were "
-                "not used in training, and that no feature leaks the label.",
+                f"The AUC of {listing(names, 5)} is almost perfect, which is rare on new data. Check that these rows "
+                "were not used in training, and that no feature leaks the label.",
             )
         )
     return found

@@ -5,9 +5,8 @@ import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .._core.display import printable
 from .._core.errors import InfeasibleGoalError, RocwiseError
-from .output import CHECK_FAILED, WRONG_INPUT
+from .status import CHECK_FAILED, DONE, INTERRUPTED, PIPE_CLOSED, WRONG_INPUT
 
 _STATUSES = "Exit status: 0 done; 1 a check failed; 2 the input or the call is wrong."
 _COMMANDS = {
@@ -68,12 +67,14 @@ def main(arguments: list[str] | None = None) -> int:
         status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (RocwiseError, CycloptsError) as error:
+        from .._core.display import printable
+
         print(f"rocwise: {printable(str(error).strip())}", file=sys.stderr)
         return CHECK_FAILED if isinstance(error, InfeasibleGoalError) else WRONG_INPUT
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    return status or 0
+        return PIPE_CLOSED
+    return status or DONE

@@ -9,7 +9,7 @@ import rocwise as rw
 
 from .._analysis.evaluation.details import Detail
 from .flags import DATA, GOAL, MORE, OUTPUT, Design, File, GoalFlags, Json, Label, Level, Positive, Seed
-from .output import show
+from .output import Files, show
 
 
 def evaluate(
@@ -20,7 +20,7 @@ def evaluate(
     score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
     positive: Positive = None,
     lower_is_positive: Annotated[list[str] | None, Parameter(group=DATA, consume_multiple=True)] = None,
-    design: Design | None = None,
+    design: Design = Design(),
     prevalence: Annotated[float | None, Parameter(group=DATA)] = None,
     goal: GoalFlags = None,
     review_cost: Annotated[float | None, Parameter(group=GOAL)] = None,
@@ -36,6 +36,7 @@ def evaluate(
     level: Level = 0.95,
     seed: Seed = 0,
     details: Annotated[list[Detail] | None, Parameter(name="--show", group=OUTPUT)] = None,
+    files: Files = Files(),
     json: Json = False,
 ) -> int:
     """Choose a model and a threshold from a file of scores.
@@ -72,6 +73,7 @@ def evaluate(
     details
         A further table for the selected model; repeatable.
     """
+    files.check([file])
     result = rw.evaluate(
         file,
         label=label,
@@ -92,6 +94,7 @@ def evaluate(
         margin=margin,
         level=level,
         seed=seed,
-        **asdict(design or Design()),
+        **asdict(design),
     )
+    files.write(result)
     return show(result, as_json=json, passed=result.passed, blocks=lambda: result.blocks(details or ()))

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import rocwise as rw
 
 from .flags import DATA, Design, File, Json, Level
-from .output import show
+from .output import Files, show
 
 
 def multiclass(
@@ -19,8 +19,9 @@ def multiclass(
     score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
     classes: Annotated[list[str] | None, Parameter(name="--class", group=DATA)] = None,
     fold: Annotated[str | None, Parameter(group=DATA)] = None,
-    design: Design | None = None,
+    design: Design = Design(),
     level: Level = 0.95,
+    files: Files = Files(),
     json: Json = False,
 ) -> int:
     """Judge scores for several classes.
@@ -37,7 +38,7 @@ def multiclass(
     fold
         Column of cross-validation folds.
     """
-    result = rw.multiclass(
-        label, score, data=file, classes=classes, fold=fold, level=level, **asdict(design or Design())
-    )
+    files.check([file])
+    result = rw.multiclass(label, score, data=file, classes=classes, fold=fold, level=level, **asdict(design))
+    files.write(result)
     return show(result, as_json=json)

@@ -1,22 +1,73 @@
-"""Printing a result, and the exit status that goes with it."""
+"""Printing a result and writing its files."""
 
 import io
 import json
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from cyclopts import Parameter
+
+import rocwise as rw
 
 from .._core.display import Block, Result, as_text
+from .._core.progress import working
+from .._sources.output import check_folder, check_output
+from .flags import OUTPUT
+from .status import CHECK_FAILED, DONE
 
-DONE, CHECK_FAILED, WRONG_INPUT = 0, 1, 2
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Files:
+    """The files to write beside what is printed.
+
+    Parameters
+    ----------
+    report
+        Write a one-file HTML report.
+    figures
+        Write every chart into this folder.
+    figure_format
+        The charts' format (default png, at 300 dpi).
+    tables
+        Write every table to one .xlsx, .csv or .md file.
+    """
+
+    report: str | None = None
+    figures: str | None = None
+    figure_format: Literal["png", "svg", "pdf"] = "png"
+    tables: str | None = None
+
+    def check(self, inputs: Sequence[Any], save: str | None = None) -> None:
+        """Before any long work, so that none is wasted."""
+        wanted = (self.report, (".html", ".htm")), (self.tables, (".xlsx", ".csv", ".md")), (save, (".json",))
+        for path, suffixes in wanted:
+            if path is not None:
+                check_output(path, inputs, suffixes)
+        if self.figures is not None:
+            check_folder(self.figures)
+
+    def write(self, result: Result) -> None:
+        with working("Writing files"):
+            if self.report is not None:
+                rw.report(result, self.report)
+            if self.figures is not None:
+                rw.save_figures(result, self.figures, format=self.figure_format)
+            if self.tables is not None:
+                rw.save_tables(result, self.tables)
 
 
 def show(result: Result, *, as_json: bool, passed: bool = True, blocks: Callable[[], list[Block]] | None = None) -> int:
+    with working("Summing up"):
+        if as_json:
+            text = json.dumps(result.to_dict(), indent=2, allow_nan=False)
+        else:
+            width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
+            text = as_text((blocks or result.blocks)(), width)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode is no error
-    if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-    else:
-        width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
-        print(as_text((blocks or result.blocks)(), width))
+    print(text)
     return DONE if passed else CHECK_FAILED

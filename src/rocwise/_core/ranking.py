@@ -100,6 +100,14 @@ class Ranking:
         key = self.sign * threshold
         return bisect_right(self.positives, key, key=float), bisect_right(self.negatives, key, key=float)
 
+    def keys_around(self, threshold: float) -> tuple[float, float]:
+        """The keys of the last row that a threshold flags and of the first that it passes."""
+        sides = list(zip((self.positives, self.negatives), self.rows_at(threshold), strict=True))
+        return (
+            max((float(keys[flagged - 1]) for keys, flagged in sides if flagged), default=-np.inf),
+            min((float(keys[flagged]) for keys, flagged in sides if flagged < len(keys)), default=np.inf),
+        )
+
     def thresholds(self, steps: Steps) -> FloatArray:
         """The score of the last row flagged at each point; infinite where none is."""
         last = np.full(np.shape(steps.positive_rows), -np.inf)

@@ -1,12 +1,12 @@
 """How figures are written for people."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from collections.abc import Callable
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from math import floor, isinf, isnan, log10
-
-import numpy as np
 
 from .ranking import Ranking
 
+Writer = Callable[[float], str]
 UNDEFINED = "n/a"
 
 
@@ -54,16 +54,16 @@ def p_value(value: float | None) -> str:
 
 def threshold(ranking: Ranking, value: float) -> str:
     """The threshold in the fewest digits that flag the same rows."""
-    if isinf(value):
+    if isinf(value := float(value)):
         return "none" if ranking.sign * value < 0 else "all"
-    same_rows, own_type = ranking.rows_at(value), ranking.keys.dtype.type
+    sign, own_type = ranking.sign, ranking.keys.dtype.type
+    last_flagged, first_passed = ranking.keys_around(value)
     for digits in range(1, 17):
-        context = Context(digits, ROUND_CEILING if ranking.lower_is_positive else ROUND_FLOOR)
-        short = float(context.create_decimal(Decimal(repr(value))))
-        # NumPy compares float32 scores with a literal in float32, so the text must hold that way too.
-        for candidate in short, float(f"{value:.{digits}g}"):
-            fits = abs(candidate) <= float(np.finfo(own_type).max)
-            if fits and ranking.rows_at(candidate) == same_rows == ranking.rows_at(float(own_type(candidate))):
+        outwards = Context(digits, ROUND_CEILING if ranking.lower_is_positive else ROUND_FLOOR)
+        for candidate in float(outwards.create_decimal(repr(value))), float(f"{value:.{digits}g}"):
+            # NumPy compares float32 scores with a literal in float32, so the text must hold that way too.
+            in_own_type = float(own_type(candidate)) if abs(candidate) < 3e38 else candidate
+            if all(last_flagged <= sign * reading < first_passed for reading in (candidate, in_own_type)):
                 return exact(candidate)
     return exact(value)
 
@@ -82,5 +82,6 @@ def joined(parts: list[str]) -> str:
     return " and ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
-def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
+def capital(text: str) -> str:
+    """With a capital first letter; unlike `str.capitalize`, it leaves "AUC" and users' names alone."""
+    return text[:1].upper() + text[1:]

@@ -32,7 +32,8 @@ def screen_amounts(goal: Goal, screen: Screen, column: Callable[[str, str], Colu
             amounts[name] = check(Column.of(name, amount)).astype(float)
         elif column is None:
             raise InputError(
-                f'{name} names the column "{amount.column}", but a curve has no columns. Pass an array, or use rw.evaluate.'
+                f'{name} names the column "{amount.column}", but a curve has no columns. Pass an array, or use '
+                "rw.evaluate."
             )
         else:
             amounts[name] = amount.factor * check(column(name, amount.column)).astype(float)

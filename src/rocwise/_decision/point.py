@@ -135,7 +135,7 @@ class OperatingPoint(Result):
             money = self.criterion.objective if self.criterion else MONEY["mean_cost"]
             rates.append(f"{money.label} {wording.amount(float(money(self.counts)))} a row")
         return [
-            f"{wording.sentence(self.rule())} {wording.sentence(', '.join(rates))}",
+            f"{wording.capital(self.rule())}. {wording.capital(', '.join(rates))}.",
             Grid("", ["", "flagged", "passed"], [["positive", tp, fn], ["negative", fp, tn]]),
             *(self.assurance.blocks() if self.assurance else []),
         ]

@@ -120,7 +120,10 @@ class Criterion(NamedTuple):
                 reachable.append(f"{limit.metric.label} is {limit.metric(counts.at(point)):.4g}")
         if not reachable:
             problem = f"meets {wanted} with" if wanted else "has"
-            return f"No threshold {problem} a defined {self.objective.label}. Relax the limits, or choose another objective."
+            return (
+                f"No threshold {problem} a defined {self.objective.label}. Relax the limits, or choose another "
+                "objective."
+            )
         within = "Within the other limits, the" if len(self.limits) > 1 else "The"
         best = " and the best reachable ".join(reachable)
         return f"No threshold meets {wanted}. {within} best reachable {best}. Relax the goal, or try another model."

@@ -62,8 +62,8 @@ class Triage(Result):
     @property
     def summary(self) -> str:
         return (
-            f"With reviews, {self.rule}. That reviews {wording.percent(self.review_rate)} of rows, at an expected cost of "
-            f"{self.validated_cost.text(wording.amount)} a row on new data."
+            f"With reviews, {self.rule}. That reviews {wording.percent(self.review_rate)} of rows, at an expected "
+            f"cost of {self.validated_cost.text(wording.amount)} a row on new data."
         )
 
     def blocks(self) -> list[Block]:

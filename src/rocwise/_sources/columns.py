@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.arrays import Array, BoolArray, FloatArray, IntArray
 from .._core.errors import InputError, plural
+from .._core.wording import capital
 
 _EXACT_INTEGERS = 2**53
 MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
@@ -26,7 +27,7 @@ class Column(NamedTuple):
         return cls(f'the {role} column "{name}"' if isinstance(name, str) and name else f"the {role} column", values)
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.title[0].upper()}{self.title[1:]} {problem}")
+        return InputError(f"{capital(self.title)} {problem}")
 
 
 class Categories(NamedTuple):

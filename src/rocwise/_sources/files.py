@@ -22,4 +22,4 @@ def file_source(path: str | os.PathLike[str]) -> Source:
         except pl.exceptions.PolarsError as error:
             raise InputError(f'Cannot read "{file}": {str(error).splitlines()[0]}') from None
 
-    return Source(list(read(None, 0)), lambda kinds: read(list(kinds)), lambda: read(None, 1000))
+    return Source(list(read(None, 0)), lambda kinds: read(list(kinds)), lambda: read(None, 1000), (file,))

@@ -131,6 +131,8 @@ def _obvious_positive(column: Column, labels: list[Any]) -> Any:
     remedy = (
         f"Say which is the positive class with {option('positive')}."
         if len(labels) == 2
-        else f"Name one with {option('positive')} to set it against the rest, or use rw.multiclass (rocwise multiclass)."
+        else (
+            f"Name one with {option('positive')} to set it against the rest, or use rw.multiclass (rocwise multiclass)."
+        )
     )
     raise column.error(f"has {plural(len(labels), 'label')} ({listing(labels)}). {remedy}")

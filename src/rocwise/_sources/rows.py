@@ -189,7 +189,8 @@ def unlabelled(
     cluster: Column | None,
     prevalence: float | None = None,
 ) -> tuple[Sample, BoolArray | None, int]:
-    """Once every other column has passed the screen: the sample in the user's order, its rows, and the dropped count."""
+    """Once every other column has passed the screen: the sample in the user's order, its rows, and the dropped
+    count."""
     check_choice("weight_kind", weight_kind, ("sampling", "frequency"))
     weights = None if weight is None else screen.weights(weight, weight_kind)
     clusters = None if cluster is None else screen.groups(cluster).codes

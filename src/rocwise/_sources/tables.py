@@ -20,6 +20,8 @@ class Source(NamedTuple):
     read: Callable[[dict[Any, Kind]], Mapping[Any, Any]]
     preview: Callable[[], Mapping[Any, Any]]
     """The first rows of every column."""
+    paths: tuple[Any, ...] = ()
+    """The files behind it, which no output may overwrite."""
 
     def find(self, name: Any) -> Any:
         """The column's own name. Letter case and stray spaces matter only where they tell two columns apart."""
@@ -41,11 +43,12 @@ class Source(NamedTuple):
             if is_name(name) and kinds.get(own_names[name]) != "number":
                 kinds[own_names[name]] = kind
         columns = self.read(kinds)
-        return Table({name: columns[own] for name, own in own_names.items()})
+        return Table({name: columns[own] for name, own in own_names.items()}, self.paths)
 
 
 class Table(NamedTuple):
     columns: dict[Any, Any]
+    paths: tuple[Any, ...] = ()
 
     def column(self, role: str, name: Any) -> Column:
         """By name, or the values themselves if they were given in place of a name."""

@@ -139,7 +139,10 @@ def accuracy(result: "Evaluation") -> list[Block]:
         for name, point in result.points.items()
         if point is not None and not isinf(point.threshold)
     ]
-    title = f"Diagnostic accuracy at each cut-off, on the rows that chose it, with {wording.setting(result.level)} intervals"
+    title = (
+        f"Diagnostic accuracy at each cut-off, on the rows that chose it, with {wording.setting(result.level)} "
+        "intervals"
+    )
     return [Grid(title, ["model", "cut-off", *DIAGNOSTIC.values()], rows)] * bool(rows)
 
 

@@ -45,8 +45,8 @@ def _several_negative_labels(study: Study) -> Iterator[Finding]:
     if len(negatives := study.rows.negatives) > 1:
         yield Finding(
             "several-negative-labels",
-            f"The labels {listing(negatives)} all count as negative. If one is a misspelling or means unknown, every figure "
-            "is off: correct it, or leave those cells empty.",
+            f"The labels {listing(negatives)} all count as negative. If one is a misspelling or means unknown, every "
+            "figure is off: correct it, or leave those cells empty.",
         )
 
 
@@ -67,8 +67,9 @@ def _fold_scales_differ(study: Study) -> Iterator[Finding]:
     if names := [name for name in study.curves if is_shifted(name)]:
         yield Finding(
             "fold-scales-differ",
-            f"The scores of {listing(names, 5)} sit on different scales in different folds. Fold means hold, but pooled "
-            "figures and the shared threshold may not. Calibrate each fold's model, or choose the threshold on held-out data.",
+            f"The scores of {listing(names, 5)} sit on different scales in different folds. Fold means hold, but "
+            "pooled figures and the shared threshold may not. Calibrate each fold's model, or choose the threshold "
+            "on held-out data.",
         )
 
 
@@ -78,8 +79,9 @@ def _few_rows(study: Study) -> Iterator[Finding]:
         if size < FEW_ROWS:
             yield Finding(
                 f"few-{noun}s",
-                f"With only {plural(round(size), noun if sample.counts_rows else f'effective {noun}')}, intervals are wide and the threshold "
-                "could move a lot in another sample. rw.sample_size (rocwise plan) says how many are needed.",
+                f"With only {plural(round(size), noun if sample.counts_rows else f'effective {noun}')}, intervals "
+                "are wide and the threshold could move a lot in another sample. rw.sample_size (rocwise plan) says "
+                "how many are needed.",
             )
 
 
@@ -101,8 +103,8 @@ def _no_clear_winner(selection: Selection) -> Iterator[Finding]:
     if selection.best is not None and not selection.clear:
         yield Finding(
             "no-clear-winner",
-            f"Another sample could put a different model first. Take the simplest of the close ones with {option('prefer')}, "
-            "or collect more rows.",
+            "Another sample could put a different model first. Take the simplest of the close ones with "
+            f"{option('prefer')}, or collect more rows.",
         )
 
 
@@ -119,8 +121,9 @@ def _rare_positives(model: Model) -> Iterator[Finding]:
     if (prevalence := model.curve.prevalence) < RARE:
         yield Finding(
             "rare-positives",
-            f"Only {wording.percent(prevalence)} of rows are positive, so AUC and accuracy flatter. Look at precision and AP: "
-            f"{model.name} has AP {wording.rate(model.estimate('average_precision').value)}, against {wording.rate(prevalence)} for guessing.",
+            f"Only {wording.percent(prevalence)} of rows are positive, so AUC and accuracy flatter. Look at "
+            f"precision and AP: {model.name} has AP {wording.rate(model.estimate('average_precision').value)}, "
+            f"against {wording.rate(prevalence)} for guessing.",
         )
 
 
@@ -128,8 +131,8 @@ def _calibration(models: dict[str, Model]) -> Iterator[Finding]:
     if names := [name for name, model in models.items() if not are_probabilities(model.curve.ranking)]:
         yield Finding(
             "not-probabilities",
-            f"The scores of {listing(names, 5)} are not probabilities of the positive class. Ranking and thresholds are valid; "
-            "calibration is skipped. Calibrate them if you need chances.",
+            f"The scores of {listing(names, 5)} are not probabilities of the positive class. Ranking and thresholds "
+            "are valid; calibration is skipped. Calibrate them if you need chances.",
         )
     off = []
     for name, model in models.items():
@@ -140,6 +143,6 @@ def _calibration(models: dict[str, Model]) -> Iterator[Finding]:
     if off:
         yield Finding(
             "miscalibrated",
-            f"As probabilities, the scores are off for {listing(off, 4)}. The threshold found here is unaffected; recalibrate "
-            "before reading scores as chances.",
+            f"As probabilities, the scores are off for {listing(off, 4)}. The threshold found here is unaffected; "
+            "recalibrate before reading scores as chances.",
         )

@@ -111,4 +111,4 @@ def against_champion(selection: Selection, champion: str, margin: float) -> Gate
     found = contest.difference(rival, champion)
     worst = found.low if contest.example.higher_is_better else -found.high
     message = f"{contest.example.label} of {rival} minus that of {champion} is {found.text(wording.amount)}."
-    return Gate(gate, rival, worst > -margin, found.value, message[0].upper() + message[1:])
+    return Gate(gate, rival, worst > -margin, found.value, wording.capital(message))

@@ -16,7 +16,7 @@ from ..curve import Curve
 from ..finding import Finding
 from ..score_bands import swap_rows
 from . import summary
-from .details import DETAILS, Detail
+from .details import DETAILS, DIAGNOSTIC, Detail
 from .folds import fold_rows, mean_curve
 from .gates import Gate
 from .models import Model
@@ -177,6 +177,44 @@ class Evaluation(Result):
     def swap_set(self) -> "pl.DataFrame | None":
         """Who the selected model and the runner-up flag, at the selected model's flag rate."""
         return frame(self.swap_rows) if self.swap_rows else None
+
+    @property
+    def diagnostic_accuracy(self) -> "pl.DataFrame":
+        """Each model's cut-off, sensitivity, specificity, PPV, NPV and likelihood ratios, with intervals."""
+        return frame(
+            [
+                {"model": name, "cut_off": point.threshold}
+                | {
+                    key: value
+                    for m in DIAGNOSTIC
+                    for key, value in point.interval(m, level=self.level).columns(m).items()
+                }
+                for name, point in self.points.items()
+                if point is not None
+            ]
+        )
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        """The files that the result was read from."""
+        return self.study.paths + (self.test.paths if self.test else ())
+
+    def tables(self) -> dict[str, "pl.DataFrame"]:
+        """Every table that applies, by name."""
+        model = self.leading
+        tables = {
+            "models": self.models,
+            "diagnostic_accuracy": self.diagnostic_accuracy,
+            "differences": self.differences,
+            "folds": self.folds,
+            "segments": self.segments,
+            "score_bands": frame(model.band_rows),
+            "reliability": model.calibration.table() if model.calibration else None,
+            "net_benefit": frame(model.benefit_rows),
+            "swap_set": self.swap_set,
+            "findings": frame(plain(self.findings)),
+        }
+        return {name: table for name, table in tables.items() if table is not None and len(table)}
 
     def blocks(self, details: Iterable[Detail] = ()) -> list[Block]:
         further = [block for name in dict.fromkeys(["segments", *details]) for block in DETAILS[name](self)]

@@ -66,7 +66,8 @@ def evaluate(
     test
         Held-out data to validate on. Without it, the folds or seeded cross-fitting do that.
     review_cost, review_capacity
-        The cost of reviewing a row, and the largest share of rows that can be: adds thresholds for allow, review, block.
+        The cost of reviewing a row, and the largest share of rows that can be: adds thresholds for allow, review,
+        block.
     require, champion, margin
         Gates: conditions such as "auc>=0.75", and a model that the best other one may trail by `margin` at most.
     lower_is_positive

@@ -57,6 +57,7 @@ class Study:
     criterion: Criterion
     fold_groups: Groups | None = None
     segment_groups: Groups | None = None
+    paths: tuple[Any, ...] = ()
     splits: list[Fold] | None = None
     """Folds that are not a partition of the rows, as repeated cross-validation gives."""
     split_ratio: float | None = None
@@ -134,7 +135,7 @@ def load(table: Table, spec: Spec) -> Study:
     if folds is not None and folds.codes.min() == folds.codes.max():
         raise table.column("fold", spec.fold).error("has only one value, but validation needs at least 2 folds.")
     curves = {name: Curve(rows, ranking) for name, ranking in zip(scores, rankings, strict=True)}
-    return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments)
+    return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments, table.paths)
 
 
 def load_test(source: Source, study: Study) -> Study:

@@ -19,15 +19,18 @@ _SHOWN_RATES = ("accuracy", "precision", "tpr", "f1", "fpr")
 
 
 def blocks(result: "Evaluation") -> list[Block]:
-    gates = [f"{'Passed' if gate.passed else 'FAILED'}: {gate.gate}. {gate.message}" for gate in result.gates]
     notes = [f"- {finding.message} [{finding.code}]" for finding in result.findings]
     facts = [f"{name}: {text}" for name, text in facts_of(result).items()]
-    paragraphs = [result.verdict, "\n".join(gates), "\n".join(facts), "\n".join(notes)]
+    paragraphs = [result.verdict, "\n".join(gate_lines(result)), "\n".join(facts), "\n".join(notes)]
     return [
         *filter(None, paragraphs),
         model_grid(result),
         *filter(None, [validated_grid(result), difference_grid(result)]),
     ]
+
+
+def gate_lines(result: "Evaluation") -> list[str]:
+    return [f"{'Passed' if gate.passed else 'FAILED'}: {gate.gate}. {gate.message}" for gate in result.gates]
 
 
 def facts_of(result: "Evaluation") -> dict[str, str]:
@@ -103,7 +106,7 @@ def validated_grid(result: "Evaluation") -> Grid:
         ]
         for model in result.by_model.values()
     ]
-    title = f"With {wording.setting(result.level)} intervals; new data is stood in for by {result.validation}"
+    title = f"With {wording.setting(result.level)} intervals; figures on new data come from {result.validation}"
     header = [
         "model",
         "AUC",

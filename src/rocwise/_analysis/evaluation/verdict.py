@@ -1,6 +1,5 @@
 """The answer in plain words."""
 
-from collections.abc import Callable
 from math import isinf
 
 from ..._core import wording
@@ -12,7 +11,7 @@ from .models import Model
 from .selection import Selection
 
 
-def writer(metric: Metric) -> Callable[[float], str]:
+def writer(metric: Metric) -> wording.Writer:
     return wording.amount if isinf(metric.bounds[1]) else wording.rate
 
 

@@ -65,7 +65,7 @@ def score_names(source: Source, label: Any, seen: list[Any]) -> list[Any]:
             f"Cannot tell which columns score the classes {listing(seen)}. Name them with scores (--score) and "
             f"classes= (--class), in the same order. The columns are {listing(names, 20)}."
         )
-    return [names[place] for place in places]
+    return [names[place] for place in sorted(places)]
 
 
 def _matched(
@@ -90,7 +90,8 @@ def _matched(
         )
     if len(classes) != len(columns):
         raise InputError(
-            f"There are {len(columns)} score columns for {len(classes)} classes ({listing(classes)}). Give one for each."
+            f"There are {len(columns)} score columns for {len(classes)} classes ({listing(classes)}). Give one for "
+            "each."
         )
     if names is not None and any(
         meaning(n) != meaning(c) and meaning(n) in map(meaning, classes) for n, c in zip(names, classes, strict=True)

@@ -33,6 +33,7 @@ class Multiclass(Result):
     fold_data: dict[Any, Classes]
     dropped: int
     level: float
+    inputs: tuple[Any, ...] = ()
     _averages: dict[tuple[str, str], Estimate] = field(default_factory=dict)
 
     @property
@@ -106,6 +107,15 @@ class Multiclass(Result):
 
     def table(self) -> "pl.DataFrame":
         return self.per_class
+
+    def tables(self) -> dict[str, "pl.DataFrame"]:
+        """Every table that applies, by name."""
+        averages = frame(
+            [{"average": average} | self.average_auc(average).columns("auc") for average in self._auc_averages]
+        )
+        tables = {"per_class": self.per_class, "averages": averages, "folds": self.folds}
+        tables |= {} if self.is_multilabel else {"confusion": self.confusion, "confused_pairs": self.confused_pairs}
+        return {name: table for name, table in tables.items() if table is not None and len(table)}
 
     def _fold_rows(self) -> list[dict[str, Any]]:
         return [
@@ -192,11 +202,14 @@ class Multiclass(Result):
         ]
         (best, highest), (worst, lowest) = ranked[0], ranked[-1]
         text = (
-            f"Macro AUC is {self.average_auc().text()} over {plural(len(ranked), 'class')}. The scores single out {best} best "
-            f"(AUC {wording.rate(highest)}) and {worst} worst ({wording.rate(lowest)})."
+            f"Macro AUC is {self.average_auc().text()} over {plural(len(ranked), 'class')}. The scores single out "
+            f"{best} best (AUC {wording.rate(highest)}) and {worst} worst ({wording.rate(lowest)})."
         )
         for pair in [] if self.is_multilabel else self._confused_rows(1):
-            text += f" The commonest mistake is {pair['class']} taken for {pair['predicted']} ({wording.percent(pair['share'])} of its rows)."
+            text += (
+                f" The commonest mistake is {pair['class']} taken for {pair['predicted']} "
+                f"({wording.percent(pair['share'])} of its rows)."
+            )
         return text
 
     @property

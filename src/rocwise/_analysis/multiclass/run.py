@@ -76,7 +76,11 @@ def multiclass(
     if len(parts) == 1:
         raise InputError("The fold column has only one value. At least 2 folds are needed.")
     return Multiclass(
-        whole, {name: whole.take(members) for name, members in parts.items()}, dropped, check_share("level", level)
+        whole,
+        {name: whole.take(members) for name, members in parts.items()},
+        dropped,
+        check_share("level", level),
+        table.paths,
     )
 
 

@@ -1,0 +1,7 @@
+"""Exit statuses."""
+
+DONE = 0
+CHECK_FAILED = 1
+WRONG_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141

@@ -1,0 +1,1 @@
+"""Files for people: the one-page HTML report, image files and tables."""

@@ -1,0 +1,67 @@
+"""The counts behind the report's threshold explorer. The script only looks them up and multiplies."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core import wording
+from .._core.arrays import IntArray
+from .._core.confusion import Confusion
+from .._core.display import plain
+from ..plot._series import Series
+
+_STOPS = 2400
+"""Shared by the models, which bounds the size of the page."""
+
+
+def _hull(counts: Confusion, points: IntArray) -> IntArray:
+    """Those of the points that some pair of costs would choose: the corners of their convex hull."""
+    while len(points) > 2:
+        tp, fp = np.diff(counts.tp[points]) / counts.positives, np.diff(counts.fp[points]) / counts.negatives
+        # Collinear points go too, but for a run of positives or of negatives both products are exactly 0.
+        inside = tp[:-1] * fp[1:] <= tp[1:] * fp[:-1]
+        if not inside.any():
+            break
+        points = points[np.concatenate([[True], ~inside, [True]])]
+    return points
+
+
+def _model(one: Series, stops: int) -> dict[str, Any]:
+    ranking, criterion = one.curve.ranking, (one.point and one.point.criterion) or one.criterion
+    assert criterion is not None
+    every = ranking.every_threshold()
+    counts, flagged = ranking.counts(every), every.positive_rows + every.negative_rows
+    allowed = np.logical_and.reduce(
+        [np.ones(len(flagged), bool), *(limit.slack(counts) >= 0 for limit in criterion.limits)]
+    )
+    chosen = int(flagged.searchsorted(sum(ranking.rows_at(one.point.threshold)))) if one.point else 0
+    spread_out = flagged.searchsorted(np.add(*every.thinned(stops)))
+    points = np.unique([*spread_out, *_hull(counts, np.flatnonzero(allowed)), chosen]).astype(np.intp)
+    steps = every.at(points)
+    shown = criterion.curve(ranking, steps)
+    number = np.int64 if ranking.sample.has_whole_counts else np.float64
+    return {
+        "name": one.name,
+        "relation": "<=" if ranking.lower_is_positive else ">=",
+        "thresholds": [wording.threshold(ranking, threshold) for threshold in ranking.thresholds(steps).tolist()],
+        "tp": shown.tp.astype(number),
+        "fp": shown.fp.astype(number),
+        "cost": shown.cost if criterion.by_row else None,
+        "allowed": allowed[points].astype(int),
+        "chosen": int(points.searchsorted(chosen)),
+    }
+
+
+def explorer_data(series: list[Series], selected: str) -> dict[str, Any]:
+    stakes = series[0].criterion and series[0].criterion.stakes
+    constant = stakes._asdict() if stakes and not stakes.by_row else None
+    profit = series[0].criterion is not None and series[0].criterion.objective.name == "mean_profit"
+    names = [one.name for one in series]
+    return plain(
+        {
+            "models": [_model(one, min(900, _STOPS // len(series))) for one in series],
+            "selected": names.index(selected),
+            "stakes": constant,
+            "profit": profit,
+        }
+    )

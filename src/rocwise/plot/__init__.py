@@ -1,0 +1,27 @@
+"""Charts in matplotlib. Each takes a result, a curve or a dict of curves, draws on `ax` or a new one, and returns it.
+
+No matplotlib setting is changed. Long curves are thinned for drawing only.
+"""
+
+from ._curves import det, pr, roc
+from ._intervals import classes, differences, segments
+from ._scores import calibration, confusion, net_benefit, scores
+from ._thresholds import cost, gain, ks, lift, thresholds
+
+__all__ = [
+    "calibration",
+    "classes",
+    "confusion",
+    "cost",
+    "det",
+    "differences",
+    "gain",
+    "ks",
+    "lift",
+    "net_benefit",
+    "pr",
+    "roc",
+    "scores",
+    "segments",
+    "thresholds",
+]

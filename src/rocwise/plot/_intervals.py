@@ -1,0 +1,102 @@
+"""One row for each difference, segment or class, with its interval."""
+
+from math import isnan
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._analysis.evaluation.result import Evaluation
+from .._analysis.evaluation.selection import Contest
+from .._analysis.multiclass.result import FIGURES, Multiclass
+from .._core import wording
+from .._core.confusion import ALIASES, find_metric
+from .._core.errors import InputError, check_choice
+from .._stats.estimate import Estimate
+from . import _style
+
+MOST_ROWS = 30
+
+
+def _rows(
+    ax: Axes | None, names: list[str], estimates: list[Estimate], marked: list[bool], meaning: tuple[str, str]
+) -> Axes:
+    """Marked rows get a filled square, the rest a hollow circle."""
+    ax = _style.axes(ax, _style.rows_size(len(names) + 2))
+    value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
+    for flag, label in zip((True, False), meaning, strict=True):
+        if len(rows := np.flatnonzero(np.array(marked) == flag)):
+            colour = _style.RED if flag else _style.BLUE
+            ax.hlines(rows, low[rows], high[rows], color=colour, linewidth=1.4)
+            face = colour if flag else "white"
+            ax.plot(
+                value[rows], rows, "s" if flag else "o", color=colour, markerfacecolor=face, markersize=5.5, label=label
+            )
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    _style.name_ticks(ax, "y", names, 36)
+    return ax
+
+
+def _finish(ax: Axes, label: str, level: float) -> Axes:
+    return _style.finish(
+        ax, f"{wording.capital(label)}, with {wording.setting(level)} interval", "", legend="above", grid="x"
+    )
+
+
+def differences(result: Any, ax: Axes | None = None, *, statistic: str | None = None) -> Axes:
+    """Paired differences between the models: in the statistic that selected one, or in another."""
+    if not isinstance(result, Evaluation):
+        raise InputError("This chart needs the result of rw.evaluate or rw.cross_validate.")
+    contest = result.selection.contest if statistic is None else Contest(list(result.by_model.values()), statistic)
+    if not (found := contest.differences[:MOST_ROWS]):
+        raise InputError("A difference needs two models that meet the goal.")
+    names = [f"{_style.short(pair.a, 16)} - {_style.short(pair.b, 16)}" for pair in found]
+    estimates = [pair.estimate for pair in found]
+    ax = _rows(ax, names, estimates, [e.low > 0 or e.high < 0 for e in estimates], ("clear", "could be chance"))
+    ax.axvline(0, **_style.REFERENCE)
+    return _finish(ax, f"difference in {contest.example.label}", result.level)
+
+
+def segments(result: Any, ax: Axes | None = None, *, statistic: str = "auc") -> Axes:
+    """Each segment's AUC, AP, or rate at the shared threshold. Of many, those that differ and the largest."""
+    if not isinstance(result, Evaluation) or not result.by_segment:
+        raise InputError("This chart needs the result of rw.evaluate with segment=.")
+    name, model = ALIASES.get(statistic, statistic), result.leading
+    check_choice("statistic", name, result.by_segment[0].figures)
+    label = FIGURES.get(name) or find_metric(name).label
+    defined = [segment for segment in result.by_segment if not isnan(segment.figures[name].value)]
+    if not defined:
+        raise InputError(f"No segment has a defined {label}.")
+    shown = sorted(defined, key=lambda segment: (label not in segment.differs_in, -segment.rows))[:MOST_ROWS]
+    shown.sort(key=lambda segment: -segment.figures[name].value)
+    names, differ = [f"{_style.short(s.name)} ({s.rows:,})" for s in shown], [label in s.differs_in for s in shown]
+    ax = _rows(
+        ax, names, [segment.figures[name] for segment in shown], differ, ("differs from the rest", "segment (rows)")
+    )
+    overall = model.pooled(name).value if name in FIGURES else getattr(model.point, name)
+    ax.axvline(overall, **_style.REFERENCE, label="all rows")
+    some = f" in {len(shown)} of {len(result.by_segment):,} segments" if len(shown) < len(result.by_segment) else ""
+    return _finish(ax, label + some, result.level)
+
+
+def classes(result: Any, ax: Axes | None = None, *, statistic: str = "auc") -> Axes:
+    """Each class's AUC or AP against the rest as sorted bars. Of many classes, the best and the worst."""
+    if not isinstance(result, Multiclass):
+        raise InputError("This chart needs the result of rw.multiclass.")
+    check_choice("statistic", statistic, FIGURES)
+    ranked = [
+        (result.classes[i], figures[statistic]) for i, figures in result.class_estimates() if i in result.data.defined
+    ]
+    ranked.sort(key=lambda entry: -entry[1].value)
+    shown = ranked if len(ranked) <= MOST_ROWS else ranked[:10] + ranked[10 - MOST_ROWS :]
+    ax, rows = _style.axes(ax, _style.rows_size(len(shown) + 2)), range(len(shown))
+    value, low, high = np.array([(e.value, e.low, e.high) for _, e in shown]).T
+    start = 0.5 if statistic == "auc" else 0.0  # a bar's length is the gain over knowing nothing
+    ax.barh(rows, value - start, 0.7, start, color="#9ecae1")
+    ax.hlines(rows, low, high, color="black", linewidth=1)
+    mean = result.average_auc() if statistic == "auc" else result.average_precision()
+    ax.axvline(mean.value, **_style.REFERENCE, label=f"macro mean {wording.rate(mean.value)}")
+    ax.set(xlim=(min(start, np.nanmin(low)), 1), ylim=(len(shown) - 0.4, -0.6))
+    _style.name_ticks(ax, "y", [name for name, _ in shown])
+    some = f" (best 10 and worst 20 of {len(ranked):,})" if len(shown) < len(ranked) else ""
+    return _finish(ax, FIGURES[statistic] + some, result.level)

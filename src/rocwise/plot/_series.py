@@ -1,0 +1,82 @@
+"""Whatever a chart is given, as a list of named curves."""
+
+from collections.abc import Mapping, Sequence
+from math import isinf
+from typing import Any, NamedTuple
+
+from .._analysis.curve import Curve
+from .._analysis.evaluation.models import Model
+from .._analysis.evaluation.result import Evaluation
+from .._analysis.multiclass.result import Multiclass
+from .._core.arrays import FloatArray
+from .._core.confusion import Confusion
+from .._core.errors import InputError, listing
+from .._core.ranking import Steps
+from .._decision.goal import Goal
+from .._decision.point import OperatingPoint
+from .._decision.search import Criterion
+from .._stats.estimate import Estimate
+
+POINTS = 6000
+"""A thinned curve strays from the full one by under 1/2000 of the chart: less than a pixel at 300 dpi."""
+MOST_CURVES = 7
+
+
+class Series(NamedTuple):
+    name: str
+    curve: Curve
+    order: int
+    """Decides its colour, so that a model looks the same in every chart."""
+    point: OperatingPoint | None = None
+    criterion: Criterion | None = None
+    model: Model | None = None
+
+    def estimate(self, name: str) -> Estimate:
+        return self.curve.interval(name) if self.model is None else self.model.estimate(name)
+
+    @property
+    def threshold(self) -> float | None:
+        """The chosen threshold, if there is one to mark."""
+        return None if self.point is None or isinf(self.point.threshold) else self.point.threshold
+
+    def steps(self) -> Steps:
+        return self.curve.ranking.every_threshold().thinned(POINTS)
+
+    def along(self) -> tuple[Confusion, FloatArray]:
+        """The counts and thresholds of the points to draw."""
+        steps = self.steps()
+        return self.curve.ranking.counts(steps), self.curve.ranking.thresholds(steps)
+
+
+def series_of(data: Any, names: Sequence[Any] | None = None, goal: Goal | None = None) -> list[Series]:
+    """The named curves or, of an evaluation with too many to tell apart, the best."""
+    if isinstance(data, Evaluation):
+        every = {name: Series(name, m.curve, 0, m.point, data.study.criterion, m) for name, m in data.by_model.items()}
+        best = list(dict.fromkeys([data.leading.name, *data.selection.contest.ranked, *every]))[:MOST_CURVES]
+        default = [name for name in every if name in best]
+    else:
+        curves = {"": data} if isinstance(data, Curve) else data.curves if isinstance(data, Multiclass) else data
+        if not isinstance(curves, Mapping) or not curves or not all(isinstance(c, Curve) for c in curves.values()):
+            raise InputError(f"A chart needs a result, a curve or a dict of curves, not {type(data).__name__}.")
+        every = {str(name): Series(str(name), curve, 0) for name, curve in curves.items()}
+        default = list(every)
+    wanted = default if names is None else [str(name) for name in ([names] if isinstance(names, str) else names)]
+    if unknown := [name for name in wanted if name not in every]:
+        raise InputError(f'There is no curve for "{unknown[0]}". Choose from {listing(every)}.')
+    order = default if set(wanted) <= set(default) and len(default) <= MOST_CURVES else wanted
+    chosen = [every[name]._replace(order=order.index(name)) for name in wanted]
+    if goal is None:
+        return chosen
+    return [one._replace(point=(point := one.curve.best(goal)), criterion=point.criterion) for one in chosen]
+
+
+def one_series(data: Any, name: str | None = None, goal: Goal | None = None) -> Series:
+    """For a chart of one model: the named one, else the selected or only one."""
+    if name is None and isinstance(data, Evaluation):
+        name = data.leading.name
+    first, *others = series_of(data, None if name is None else [name], goal)
+    if others:
+        raise InputError(
+            f"This chart shows one curve. Name it with model=, from {listing(s.name for s in (first, *others))}."
+        )
+    return first

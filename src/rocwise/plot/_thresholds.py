@@ -1,0 +1,129 @@
+"""What changes as the threshold moves: cost, rates, KS, gain and lift."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from .._core import wording
+from .._core.arrays import FloatArray
+from .._core.confusion import Confusion, Metric, f1, flag_rate, fpr, precision, tpr
+from .._core.confusion import lift as lift_metric
+from .._core.errors import InputError
+from .._decision.goal import Goal
+from .._stats.calibration import are_probabilities
+from . import _style
+from ._series import Series, one_series, series_of
+
+
+def score_range(counts: Confusion, scores: FloatArray, chosen: float | None) -> tuple[float, float]:
+    """The scores that hold nearly all rows of both classes, so that a few outliers do not flatten the chart."""
+    first, last = (
+        np.argmax(np.maximum(tpr(counts), fpr(counts)) >= 0.01),
+        np.argmax(np.minimum(tpr(counts), fpr(counts)) >= 0.995),
+    )
+    ends = scores[first], scores[last]
+    low, high = (pick([*ends, *([] if chosen is None else [chosen])]) for pick in (min, max))
+    margin = 0.02 * (high - low) or 0.5
+    return low - margin, high + margin
+
+
+def score_label(one: Series, noun: str = "Threshold") -> str:
+    return f"{noun} of {_style.short(one.name)}" if one.name else noun
+
+
+def mark_threshold(ax: Axes, one: Series) -> None:
+    if one.point is not None and one.threshold is not None:
+        ax.axvline(one.threshold, color="black", linewidth=0.9, label=f"chosen threshold {one.point.threshold_text}")
+
+
+def _step(ax: Axes, scores: FloatArray, values: FloatArray, **style: Any) -> None:
+    # A figure holds from its threshold until the next score. The first point, flagging nothing, has none.
+    ax.plot(scores[1:], values[1:], drawstyle="steps-post", **style)
+
+
+def cost(data: Any, ax: Axes | None = None, *, models: Sequence[Any] | None = None, goal: Goal | None = None) -> Axes:
+    """Cost or profit for each row against the threshold. A curve needs a `goal` with costs."""
+    series = series_of(data, models, goal)
+    if models is None and not all(are_probabilities(one.curve.ranking) for one in series) and series[0].model:
+        series = [one_series(data, None, goal)]  # other scores share no scale
+    if series[0].criterion is None or series[0].criterion.stakes is None:
+        raise InputError("The cost chart needs costs. Give a goal with cost_fp and cost_fn.")
+    ax, ranges, objective = _style.axes(ax), [], series[0].criterion.objective
+    for one in series:
+        assert one.criterion is not None
+        steps = one.steps()
+        counts, scores = one.criterion.curve(one.curve.ranking, steps), one.curve.ranking.thresholds(steps)
+        label = _style.short(one.name) or objective.label
+        if one.point is not None and one.threshold is not None:
+            best = float(objective(one.point.counts))
+            label += f": {wording.amount(best)} at {one.point.threshold_text}"
+            ax.plot(one.threshold, best, **_style.dot(one.order))
+        _step(ax, scores, objective(counts), **_style.line(one.order), label=label)
+        ranges.append(score_range(counts, scores, one.threshold))
+    nothing, everything = objective(counts)[[0, -1]]
+    ax.axhline(nothing, **_style.REFERENCE, label=f"flagging nothing: {wording.amount(nothing)}")
+    ax.axhline(everything, **_style.OTHER_REFERENCE, label=f"flagging everything: {wording.amount(everything)}")
+    ax.set_xlim(np.min(ranges), np.max(ranges))
+    x = score_label(series[0]) if len(series) == 1 else "Threshold"
+    return _style.finish(ax, x, f"{objective.label.capitalize()} for each row", legend="below")
+
+
+def _rates(ax: Axes, one: Series, metrics: dict[str, Metric]) -> tuple[Confusion, FloatArray]:
+    counts, scores = one.along()
+    for index, (label, metric) in enumerate(metrics.items()):
+        _step(ax, scores, metric(counts), **_style.line(index), label=label)
+    ax.set(xlim=score_range(counts, scores, one.threshold), ylim=(0, 1.005))
+    return counts, scores
+
+
+def thresholds(data: Any, ax: Axes | None = None, *, model: str | None = None, goal: Goal | None = None) -> Axes:
+    """Precision, recall and F1 against the threshold, for one model."""
+    ax, one = _style.axes(ax), one_series(data, model, goal)
+    _rates(ax, one, {"precision": precision, "recall": tpr, "F1": f1})
+    mark_threshold(ax, one)
+    return _style.finish(ax, score_label(one), "Rate", legend="below")
+
+
+def ks(data: Any, ax: Axes | None = None, *, model: str | None = None) -> Axes:
+    """The share of each class that is flagged against the threshold, and the widest gap between them."""
+    ax, one = _style.axes(ax), one_series(data, model)
+    _rates(ax, one, {"positives": tpr, "negatives": fpr})
+    widest = one.curve.best(Goal(optimize="youden"))
+    label = f"KS {wording.rate(widest.youden)}" + f" at {widest.threshold_text}" * (widest.youden > 0)
+    ax.plot([widest.threshold] * 2, [widest.fpr, widest.tpr], color="black", linewidth=1.2, marker="_", label=label)
+    return _style.finish(ax, score_label(one), "Share of the class flagged", legend="below")
+
+
+def _by_flag_rate(ax: Axes, series: list[Series], metric: Metric, start: float) -> None:
+    for one in series:
+        counts = one.along()[0]
+        counts = counts.at(flag_rate(counts) >= start)
+        ax.plot(flag_rate(counts), metric(counts), **_style.line(one.order), label=_style.short(one.name) or "model")
+        if one.point is not None and one.threshold is not None:
+            ax.plot(one.point.flag_rate, metric(one.point.counts), **_style.dot(one.order))
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def gain(data: Any, ax: Axes | None = None, *, models: Sequence[Any] | None = None) -> Axes:
+    """The share of positives captured against the share of rows flagged."""
+    ax, series = _style.axes(ax), series_of(data, models)
+    _by_flag_rate(ax, series, tpr, 0)
+    ax.plot([0, 1], [0, 1], **_style.REFERENCE, label="chance")
+    if len(rates := {one.curve.prevalence for one in series}) == 1:
+        ax.plot([0, rates.pop(), 1], [0, 1, 1], **_style.OTHER_REFERENCE, label="a perfect model")
+    ax.set_ylim(0, 1.005)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return _style.finish(ax, "Rows flagged, riskiest first", "Positives captured", legend="lower right")
+
+
+def lift(data: Any, ax: Axes | None = None, *, models: Sequence[Any] | None = None) -> Axes:
+    """How many times the base rate the flagged rows hold, from 1% of rows on: before that it is mostly noise."""
+    ax, series = _style.axes(ax), series_of(data, models)
+    _by_flag_rate(ax, series, lift_metric, 0.01)
+    ax.axhline(1, **_style.REFERENCE, label="chance")
+    ax.set_ylim(bottom=0)
+    return _style.finish(ax, "Rows flagged, riskiest first", "Lift (times the base rate)", legend="upper right")
