@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench calibration
+.PHONY: demo test bench bench-scale calibration
 
 demo: $(VENV)/.installed
 	$(BIN)/rocwise evaluate examples/flights.csv.gz --label late \
@@ -15,14 +15,23 @@ test: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --dist loadfile
 
-bench: $(VENV)/.installed-bench
-	$(BIN)/python benchmarks/speed.py $(ONLY)
+bench: $(VENV)/.installed-bench .venv-nannyml/.installed
+	NANNYML_PYTHON=.venv-nannyml/bin/python $(BIN)/python benchmarks/speed.py $(ONLY)
+
+bench-scale: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/scale.py $(ONLY)
 
 calibration: $(VENV)/.installed
 	$(BIN)/python benchmarks/calibration.py $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+# NannyML pins versions that rocwise's environment cannot share.
+.venv-nannyml/.installed:
+	$(PYTHON) -m venv .venv-nannyml
+	.venv-nannyml/bin/python -m pip install --quiet nannyml
+	touch $@
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

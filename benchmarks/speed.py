@@ -4,20 +4,26 @@ Our times start from raw arrays and include validation and copies. Each peer get
 it likes best, converted outside the timing.
 """
 
+import os
+import subprocess
 import sys
 import tracemalloc
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 import polars_ds
 import rapidstats
 import scors
+from calibration import weeks
 from scipy.special import softmax
 from sklearn import metrics as sklearn
 from timing import heading, race, scored, seconds
 
 import rocwise as rw
+from rocwise._sources.tables import source_of
 
 TEN_MILLION = list(product((0.01, 0.5), (np.float32, np.float64)))
 
@@ -126,7 +132,40 @@ def groups_and_classes():
         )
 
 
-SECTIONS = {section.__name__: section for section in (areas, uncertainty, groups_and_classes)}
+def reading():
+    heading("Reading")
+    y, *scores = scored(10_000_000, 0.05, models=2)
+    table = pl.DataFrame({"id": np.arange(len(y)), "y": y, "a": scores[0].round(6), "b": scores[1].round(6)})
+    with TemporaryDirectory() as folder:
+        table.write_csv(path := Path(folder, "scores.csv"))
+        race(
+            "The label and one score of a clean CSV, 10M rows",
+            lambda: source_of(path, "y").load([("y", "text"), ("a", "number")]),
+            {"`polars.read_csv`": seconds(lambda: pl.read_csv(path, columns=["y", "a"]))},
+            within=1.3,
+        )
+
+
+def monitoring():
+    heading("Monitoring")
+    rng = np.random.default_rng(0)
+    reference, live = (pl.DataFrame(weeks(rng, count, 38_462, start=start)) for count, start in ((13, 0), (52, 13)))
+    reference, live = (table.with_columns(score=1 / (1 + (3 - pl.col("score")).exp())) for table in (reference, live))
+
+    def ours():
+        launch = rw.evaluate(reference, label="y", scores="score", time="time", features=reference.columns[3:])
+        watch = rw.monitor(launch.policy(), live)
+        return watch.periods, watch.alerts
+
+    with TemporaryDirectory() as folder:
+        reference.write_parquet(Path(folder, "reference.parquet"))
+        live.write_parquet(Path(folder, "live.parquet"))
+        command = [os.environ["NANNYML_PYTHON"], Path(__file__).with_name("nannyml_peer.py"), folder]
+        peer = float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
+    race("Fitting on 500k rows, then 2M rows in 52 weeks with 10 features", ours, {"NannyML": peer}, target=5)
+
+
+SECTIONS = {section.__name__: section for section in (areas, uncertainty, groups_and_classes, reading, monitoring)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

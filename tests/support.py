@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import strategies as st
 
@@ -63,3 +64,13 @@ def named_result(**options):
     data = {"y": y, "region": np.array(NAMES * 375)} | dict(zip(NAMES, scores, strict=True))
     options = {"goal": rw.Goal(cost_fp=1, cost_fn=4)} | options
     return rw.evaluate(data, label="y", scores=NAMES, segment="region", **options)
+
+
+def weekly(weeks=13, rows=1000, start=0, shift=1.4, seed=0, prevalence=0.1):
+    """Whole weeks from Monday 1 January 2024, with a score "a", a number "x" and a category "kind"."""
+    rng, data = np.random.default_rng([seed, 1]), binormal(weeks * rows, prevalence, shift, seed)
+    minutes = np.arange(weeks * rows) * 10_080 // rows + 10_080 * start
+    features = {"x": rng.normal(size=weeks * rows), "kind": rng.choice(["p", "q", "r"], weeks * rows)}
+    return pl.DataFrame(
+        data | features | {"time": (np.datetime64("2024-01-01T00:00") + minutes).astype("datetime64[us]")}
+    )

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._analysis.accumulator import Accumulator as Accumulator
     from ._analysis.calibration import Calibration as Calibration
     from ._analysis.comparing import difference as difference
     from ._analysis.comparing import swap_set as swap_set
@@ -24,14 +25,24 @@ if TYPE_CHECKING:
     from ._core.errors import RocwiseError as RocwiseError
     from ._decision.goal import Goal as Goal
     from ._decision.point import OperatingPoint as OperatingPoint
+    from ._decision.policy import Policy as Policy
     from ._decision.triage import Triage as Triage
+    from ._monitoring.apply import apply as apply
+    from ._monitoring.monitor import monitor as monitor
+    from ._monitoring.psi import Psi as Psi
+    from ._monitoring.psi import psi as psi
+    from ._monitoring.result import Monitoring as Monitoring
+    from ._monitoring.retune import Retuning as Retuning
+    from ._monitoring.retune import retune as retune
     from ._report.html import report as report
     from ._report.html import save_figures as save_figures
     from ._report.tables import save_tables as save_tables
+    from ._sources.file import File as File
     from ._stats.estimate import Estimate as Estimate
 
 # Each name is imported when it is first used, so that a program pays only for what it calls.
 _NAMES = {
+    "_analysis.accumulator": ("Accumulator",),
     "_analysis.calibration": ("Calibration",),
     "_analysis.comparing": ("difference", "swap_set"),
     "_analysis.curve": ("Curve", "curve"),
@@ -46,9 +57,16 @@ _NAMES = {
     "_core.errors": ("InfeasibleGoalError", "InputError", "RocwiseError"),
     "_decision.goal": ("Goal",),
     "_decision.point": ("OperatingPoint",),
+    "_decision.policy": ("Policy",),
     "_decision.triage": ("Triage",),
+    "_monitoring.apply": ("apply",),
+    "_monitoring.monitor": ("monitor",),
+    "_monitoring.psi": ("Psi", "psi"),
+    "_monitoring.result": ("Monitoring",),
+    "_monitoring.retune": ("Retuning", "retune"),
     "_report.html": ("report", "save_figures"),
     "_report.tables": ("save_tables",),
+    "_sources.file": ("File",),
     "_stats.estimate": ("Estimate",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 def _check(a: Curve, b: Curve, paired: bool) -> None:
     if not (isinstance(a, Curve) and isinstance(b, Curve)):
         raise InputError("Two curves are needed. Make each with rw.curve(y, score).")
+    if paired and not (a.rows.given and b.rows.given):
+        raise InputError(
+            "These curves were counted in batches, so their rows can no longer be paired. "
+            "Use result.differences or result.compare, or paired=False for two samples."
+        )
     if paired and not a.rows.same_as(b.rows):
         raise InputError(
             "A paired result needs the same rows on both sides, but these curves differ in their labels, weights, "

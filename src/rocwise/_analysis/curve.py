@@ -1,6 +1,6 @@
 """One model's curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
 from numbers import Real
@@ -14,7 +14,7 @@ from .._core.arrays import FloatArray
 from .._core.confusion import METRICS, Formula, fpr, precision, tpr, youden
 from .._core.display import Block, Result, frame, plain
 from .._core.errors import InputError, check_choice, check_share, listing, plural
-from .._core.ranking import Ranking
+from .._core.ranking import Needs, Ranking
 from .._decision.amounts import check_goal, criterion_for, screen_amounts
 from .._decision.assurance import assured_best
 from .._decision.goal import Goal
@@ -82,7 +82,8 @@ class Curve(Result):
     @cached_property
     def ks(self) -> float:
         """The largest TPR minus FPR."""
-        return float(max(self.ranking.along_corners(lambda counts: youden(counts).max())))
+        ranking = self.ranking.exact_for(Needs(searches=(Criterion(youden),)))
+        return float(max(ranking.along_corners(lambda counts: youden(counts).max())))
 
     @property
     def equal_error_rate(self) -> float:
@@ -119,7 +120,8 @@ class Curve(Result):
             if goal is None:
                 raise InputError("A threshold is chosen by a goal. Pass goal=rw.Goal(...).")
             return self.best(goal).interval("threshold", level=level, resamples=resamples, seed=seed)
-        return inference.interval(self._figure(statistic, goal, seed), level, method, resamples, seed)
+        found = inference.interval(self._figure(statistic, goal, seed), level, method, resamples, seed)
+        return replace(found, note=found.note or _weights_note(self.rows))
 
     def band(
         self,
@@ -215,9 +217,11 @@ class Curve(Result):
         return frame(score_bands.band_rows(self.ranking, bands, check_share("level", level)))
 
     def _criterion(self, goal: Goal) -> Criterion:
-        screen = Screen.after(self.rows)
-        amounts = screen_amounts(check_goal(goal), screen)
-        screen.kept()
+        amounts = check_goal(goal).amounts
+        if not all(isinstance(amount, float) for amount in amounts.values()):
+            screen = Screen.after(self.rows)
+            amounts = screen_amounts(goal, screen)
+            screen.kept()
         return criterion_for(goal, amounts, self.rows)
 
     def to_dict(self) -> dict[str, Any]:
@@ -246,6 +250,13 @@ def _shares(name: str, values: Any, *, ends: bool) -> FloatArray:
     return np.array([check_share(name, value, ends=ends) for value in values])
 
 
+def _weights_note(rows: Rows) -> str | None:
+    """What the user's weights are taken to mean. Rows that were counted in batches have counts of our making."""
+    if not rows.sample.counts_rows:
+        return "Weights are taken as sampling weights."
+    return "Weights are taken as counts of rows." if rows.sample.frequency and rows.given else None
+
+
 def describe_rows(rows: Rows) -> str:
     sample = rows.sample
     positives, negatives = sample.class_sizes()
@@ -256,8 +267,8 @@ def describe_rows(rows: Rows) -> str:
     ]
     if rows.dropped:
         parts.append(f"Dropped {plural(rows.dropped, 'row')} with missing values.")
-    if sample.weights is not None:
-        parts.append("Weights count rows." if sample.frequency else "Figures use the sampling weights.")
+    if note := _weights_note(rows):
+        parts.append(note)
     if sample.clusters is not None:
         parts.append(f"Intervals allow for {plural(np.count_nonzero(np.bincount(sample.clusters)), 'cluster')}.")
     if sample.prevalence is not None:

@@ -1,6 +1,7 @@
 """Something about the data that a reader should know before acting on a result."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,3 +81,8 @@ def undefined_groups(kind: str, reasons: dict[Any, str]) -> list[Finding]:
             f"Use larger or stratified {kind}s to cover every row.",
         )
     ]
+
+
+def unmatched_keys(notes: Sequence[str]) -> list[Finding]:
+    advice = "If those rows are unlike the rest, the figures are biased: check the export."
+    return [Finding("unmatched-keys", " ".join([*notes, advice]))] if notes else []

@@ -9,11 +9,10 @@ import numpy as np
 from .._core.arrays import FloatArray
 from .._core.errors import InputError, check_choice, check_share, plural
 from .._core.parallel import each
-from .._core.sample import Sample
 from .._stats.bootstrap import percentiles, resample
 from .._stats.distributions import critical
 from .._stats.estimate import Estimate
-from .._stats.spread import spread
+from .._stats.spread import Spread, spread
 from .._stats.tests import Alternative, p_value, t_test
 from .statistics import CurveSummary, Statistic
 
@@ -28,6 +27,8 @@ def _check(figure: Statistic, level: float, method: Method) -> None:
     sample = figure.ranking.sample
     if sample.in_one_cluster:
         raise InputError("All rows are in one cluster, so nothing shows how clusters vary. At least 2 are needed.")
+    if method == "bootstrap":
+        figure.ranking.check_complete("The bootstrap")
     if method != "delong":
         return
     if figure.name not in ("auc", "gini"):
@@ -41,12 +42,6 @@ def _check(figure: Statistic, level: float, method: Method) -> None:
         )
 
 
-def _design_note(sample: Sample) -> str | None:
-    if sample.weights is None:
-        return None
-    return "Weights are taken as counts of rows." if sample.frequency else "Weights are taken as sampling weights."
-
-
 def interval(
     figure: Statistic, level: float = 0.95, method: Method = None, resamples: int = 2000, seed: int = 0
 ) -> Estimate:
@@ -55,7 +50,7 @@ def interval(
         found = _delong(figure, level)
     else:
         found = (None if method else figure.closed_form(level)) or _bootstrap(figure, level, method, resamples, seed)
-    return replace(found.scaled(figure.slope, figure.offset), note=found.note or _design_note(figure.ranking.sample))
+    return found.scaled(figure.slope, figure.offset)
 
 
 def _delong(figure: Statistic, level: float) -> Estimate:
@@ -96,21 +91,20 @@ def compare(
     alternative: Alternative = "two-sided",
     resamples: int = 2000,
     seed: int = 0,
-    influences: list[FloatArray | None] | None = None,
+    joint: Spread | None = None,
 ) -> Estimate:
-    """a minus b. `influences` spares working them out again when one model meets many."""
+    """a minus b. `joint` is the spread of the paired difference, if that is known already."""
     for figure in a, b:
         _check(figure, level, method)
     check_choice("alternative", alternative, ("two-sided", "greater", "less"))
-    if method != "bootstrap" and influences is None:
-        influences = each(lambda figure: figure.influence(), (a, b), size=len(a.ranking.keys))
+    measured = None if method == "bootstrap" else _variance_of_difference(a, b, paired, method, joint)
     value, no_variance = a.value - b.value, _NO_VARIANCE * (a.value**2 + b.value**2 or 1)
     if not isfinite(value):
         return Estimate.undefined(level, f"The {a.label} is undefined or infinite for one of the models.")
-    if influences is None or influences[0] is None or influences[1] is None:
+    if measured is None:
         found = _resampled_difference(a, b, paired, level, alternative, resamples, seed)
     else:
-        variance, dof = _variance_of_difference(a, b, influences[0], influences[1], paired, method)
+        variance, dof = measured
         if variance >= no_variance:
             variance += a.slope**2 * a.grain + b.slope**2 * b.grain
         optimism = a.slope * a.optimism - b.slope * b.optimism
@@ -122,13 +116,22 @@ def compare(
 
 
 def _variance_of_difference(
-    a: Statistic, b: Statistic, of_a: FloatArray, of_b: FloatArray, paired: bool, method: Method
-) -> tuple[float, float]:
-    if paired:
-        joint = spread(a.ranking.sample, of_a - of_b)
-        return a.slope**2 * joint.variance, inf if method else max(min(joint.dof, joint.reliability), 1)
+    a: Statistic, b: Statistic, paired: bool, method: Method, joint: Spread | None
+) -> tuple[float, float] | None:
+    """With its degrees of freedom. None if it has no closed form."""
+    if joint is None:
+        of_a, of_b = each(lambda figure: figure.influence(), (a, b), size=len(a.ranking.keys))
+        if of_a is None or of_b is None:
+            return None
+        if not paired:
+            return _welch([(a, of_a), (b, of_b)], method)
+        joint = spread(a.ranking.sample, np.subtract(of_a, of_b, out=of_a))
+    return a.slope**2 * joint.variance, inf if method else max(min(joint.dof, joint.reliability), 1)
+
+
+def _welch(sides: list[tuple[Statistic, FloatArray]], method: Method) -> tuple[float, float]:
     variances, dofs = [], []
-    for figure, influence in (a, of_a), (b, of_b):
+    for figure, influence in sides:
         own = spread(figure.ranking.sample, influence)
         variances.append(figure.slope**2 * own.variance)
         # pROC counts the rows of both classes towards Welch's degrees of freedom.

@@ -27,6 +27,7 @@ _AUC: dict[str, Any] = {
     "formula": areas.auc,
     "gradient": areas.auc_gradient,
     "usual_variance": auc_variance,
+    "is_local": True,
     "additive": True,
 }
 _WHOLE_CURVE: dict[str, Callable[..., Statistic]] = {
@@ -39,7 +40,6 @@ _WHOLE_CURVE: dict[str, Callable[..., Statistic]] = {
         gradient=areas.average_precision_gradient,
         usual_variance=share_variance,
         additive=True,
-        in_roc_plane=False,
     ),
     "equal_error_rate": partial(
         CurveSummary,
@@ -156,7 +156,8 @@ def partial_auc(ranking: Ranking, span: Band, standardize: bool) -> CurveSummary
         ranking=ranking,
         slope=top - offset,
         offset=offset,
-        formula=lambda counts: areas.partial_auc(counts, span) / span.width,
+        formula=areas.MeanHeight(span),
+        additive=True,
         gradient=lambda counts, _: areas.partial_auc_gradient(counts, span) / span.width,
         usual_variance=partial(partial_auc_variance, span),
     )

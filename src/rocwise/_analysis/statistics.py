@@ -79,20 +79,19 @@ class CurveSummary(Statistic):
     """From the curve and the figure itself."""
     additive: bool = False
     """Whether the formula adds up over pieces of the curve."""
-    in_roc_plane: bool = True
-    """Whether the line in the ROC plane alone decides it, so that runs of positives can be merged too."""
+    is_local: bool = False
+    """Whether it is AUC: runs of one class can then be merged, and the gradient at a step needs only that step."""
 
     @cached_property
     def base(self) -> float:
         if self.additive:
             return self.ranking.area(self.formula)
+        self.ranking.check_complete(f"The {self.label}")
         return min(float(self.formula(self.ranking.counts(self.ranking.corners))), 1.0)
 
     def _layout(self, by_row: bool) -> Layout:
         corners = self.ranking.corners
-        return Layout.of(
-            self.ranking, corners.merged() if self.additive and self.in_roc_plane else corners, by_row=by_row
-        )
+        return Layout.of(self.ranking, corners.merged() if self.is_local else corners, by_row=by_row)
 
     def resampler(self, *, by_row: bool = False) -> Resampler:
         layout = self._layout(by_row)
@@ -102,8 +101,7 @@ class CurveSummary(Statistic):
         if (gradient := self.gradient) is None:
             return None
         ranking, corners = self.ranking, self.ranking.corners
-        if self.additive and self.in_roc_plane:
-            # AUC's gradient at a step needs only that step, so it is worked out in the cache, piece by piece.
+        if self.is_local:
             return ranking.by_row(
                 corners,
                 lambda start, stop: gradient(ranking.counts(corners.at(slice(start, stop + 1))), self.base),

@@ -36,6 +36,24 @@ _COMMANDS = {
         """
   rocwise group-auc clicks.parquet --label click --score p --group user""",
     ),
+    "apply": (
+        "Add a policy's decisions to a file of scores.",
+        """
+  rocwise apply today.csv --policy policy.json --output flagged.csv""",
+    ),
+    "monitor": (
+        "Check whether a policy still holds, period by period.",
+        """
+  rocwise monitor live.parquet --policy policy.json --time ts --every week
+  rocwise monitor scores/ --labels outcomes.csv --key id --policy policy.json \\
+      --label-delay 30d --report watch.html""",
+    ),
+    "retune": (
+        "Choose a policy's threshold again, and say if the change is worth it.",
+        """
+  rocwise retune fresh.csv --policy policy.json --save new.json
+  rocwise retune new.csv --policy policy.json --score v2 --same-flag-rate""",
+    ),
     "plan": (
         "Work out how many rows a study needs.",
         """

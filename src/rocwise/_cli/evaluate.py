@@ -1,6 +1,6 @@
 """`rocwise evaluate`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -8,12 +8,32 @@ from cyclopts import Parameter
 import rocwise as rw
 
 from .._analysis.evaluation.details import Detail
-from .flags import DATA, GOAL, MORE, OUTPUT, Design, File, GoalFlags, Json, Label, Level, Positive, Seed
+from .._sources.file import Reading
+from .flags import (
+    DATA,
+    GOAL,
+    MORE,
+    OUTPUT,
+    TIME,
+    Design,
+    GoalFlags,
+    Json,
+    Label,
+    Level,
+    Path,
+    Positive,
+    Prevalence,
+    ReadingFlags,
+    Save,
+    Seed,
+    Stream,
+    file_at,
+)
 from .output import Files, show
 
 
 def evaluate(
-    file: File,
+    file: Path,
     /,
     *,
     label: Label,
@@ -21,10 +41,14 @@ def evaluate(
     positive: Positive = None,
     lower_is_positive: Annotated[list[str] | None, Parameter(group=DATA, consume_multiple=True)] = None,
     design: Design = Design(),
-    prevalence: Annotated[float | None, Parameter(group=DATA)] = None,
+    prevalence: Prevalence = None,
     goal: GoalFlags = None,
     review_cost: Annotated[float | None, Parameter(group=GOAL)] = None,
     review_capacity: Annotated[float | None, Parameter(group=GOAL)] = None,
+    time: Annotated[str | None, Parameter(group=TIME)] = None,
+    every: Annotated[str | None, Parameter(group=TIME)] = None,
+    tz: Annotated[str | None, Parameter(group=TIME)] = None,
+    feature: Annotated[list[str] | None, Parameter(name=("--feature", "--features"), group=TIME)] = None,
     rank_by: Annotated[str | None, Parameter(group=MORE)] = None,
     prefer: Annotated[list[str] | None, Parameter(group=MORE)] = None,
     test: Annotated[str | None, Parameter(group=MORE)] = None,
@@ -36,7 +60,10 @@ def evaluate(
     level: Level = 0.95,
     seed: Seed = 0,
     details: Annotated[list[Detail] | None, Parameter(name="--show", group=OUTPUT)] = None,
+    save: Save = None,
     files: Files = Files(),
+    reading: ReadingFlags = Reading(),
+    stream: Stream = None,
     json: Json = False,
 ) -> int:
     """Choose a model and a threshold from a file of scores.
@@ -47,12 +74,18 @@ def evaluate(
         Column of one model's scores; repeat for each model. Without it, the likely columns are listed.
     lower_is_positive
         Flag low scores: for the named models, or for all if none is named.
-    prevalence
-        The positive rate in production, if the file was down-sampled.
     review_cost
         Cost of reviewing a row. Adds the two thresholds of least cost for allow, review and block.
     review_capacity
         Largest share of all rows that can be reviewed.
+    time
+        Column of times, from which the policy learns how much periods normally vary.
+    every
+        The period: hour, day, week (the default), month or a number of rows.
+    tz
+        Time zone of the periods, and of times that have none (default UTC).
+    feature
+        A column for the policy to watch for drift; repeatable.
     rank_by
         Statistic that selects the model when the goal has no objective: auc (the default), average_precision, ks,
         partial_auc@fpr=0.1, tpr@fpr=0.01, brier...
@@ -73,9 +106,9 @@ def evaluate(
     details
         A further table for the selected model; repeatable.
     """
-    files.check([file])
+    files.check([file, test, reading.labels], save)
     result = rw.evaluate(
-        file,
+        file_at(file, reading),
         label=label,
         scores=score,
         positive=positive,
@@ -84,17 +117,24 @@ def evaluate(
         goal=goal,
         review_cost=review_cost,
         review_capacity=review_capacity,
+        time=time,
+        every=every,
+        tz=tz,
+        features=feature,
         rank_by=rank_by,
         prefer=prefer,
-        test=test,
+        test=test and file_at(test, replace(reading, labels=None, key=None)),
         fold=fold,
         segment=segment,
         require=require,
         champion=champion,
         margin=margin,
         level=level,
+        stream=stream,
         seed=seed,
         **asdict(design),
     )
     files.write(result)
+    if save is not None and result.passed:
+        result.policy().save(save)
     return show(result, as_json=json, passed=result.passed, blocks=lambda: result.blocks(details or ()))

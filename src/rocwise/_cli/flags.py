@@ -1,11 +1,12 @@
 """Flags that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from cyclopts import Group, Parameter
 
 from .._decision.goal import Goal
+from .._sources.file import File, Reading
 from .._sources.rows import Missing, WeightKind
 
 DATA = Group("Data", sort_key=1)
@@ -13,8 +14,33 @@ GOAL = Group("Goal: at most one objective, and any limits", sort_key=2)
 MORE = Group("Comparing and checking", sort_key=3)
 OUTPUT = Group("Output", sort_key=4)
 
+READING = Group("Reading files: needed only where a file is ambiguous, or split", sort_key=5)
+
+ReadingFlags = Annotated[Reading, Parameter(name="*", group=READING)]
+TIME = Group("Over time", sort_key=2.5)
+
+PolicyPath = Annotated[str, Parameter(group=DATA, help="The policy that `rocwise evaluate --save` wrote.")]
+OtherLabel = Annotated[str | None, Parameter(group=DATA, help="Column of true classes (default: the policy's).")]
+OtherScore = Annotated[str | None, Parameter(group=DATA, help="Column of scores (default: the policy's).")]
+Prevalence = Annotated[
+    float | None, Parameter(group=DATA, help="The positive rate in production, if the file was down-sampled.")
+]
+Stream = Annotated[
+    bool | None,
+    Parameter(
+        group=READING, negative="--no-stream", help="Read in batches, in bounded memory (default: if it is large)."
+    ),
+]
+Save = Annotated[str | None, Parameter(group=OUTPUT, help="Write the policy to this .json file, unless a check fails.")]
 GoalFlags = Annotated[Goal | None, Parameter(name="*", group=GOAL)]
-File = Annotated[str, Parameter(group=DATA, allow_leading_hyphen=True, help="The file, with a row for each case.")]
+Path = Annotated[
+    str,
+    Parameter(
+        group=DATA,
+        allow_leading_hyphen=True,
+        help="A file, glob or folder with a row for each case; - is standard input.",
+    ),
+]
 Label = Annotated[str, Parameter(group=DATA, help="Column of true classes.")]
 Positive = Annotated[
     str | None,
@@ -23,6 +49,10 @@ Positive = Annotated[
 Level = Annotated[float, Parameter(group=MORE, help="Confidence level of intervals (default 0.95).")]
 Seed = Annotated[int, Parameter(group=MORE, help="Seed for cross-fitting and resampling (default 0).")]
 Json = Annotated[bool, Parameter(group=OUTPUT, help="Print strict JSON and nothing else.")]
+
+
+def file_at(path: str, reading: Reading) -> File:
+    return File(path, **asdict(reading))
 
 
 @Parameter(name="*", group=DATA)

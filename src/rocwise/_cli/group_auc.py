@@ -6,13 +6,14 @@ from cyclopts import Parameter
 
 import rocwise as rw
 
+from .._sources.file import Reading
 from .._sources.rows import Missing, WeightKind
-from .flags import DATA, File, Json, Label, Level, Positive
+from .flags import DATA, Json, Label, Level, Path, Positive, ReadingFlags, file_at
 from .output import show
 
 
 def group_auc(
-    file: File,
+    file: Path,
     /,
     *,
     label: Label,
@@ -32,13 +33,14 @@ def group_auc(
         Missing, Parameter(group=DATA, help="What to do with incomplete rows (default error).")
     ] = "error",
     level: Level = 0.95,
+    reading: ReadingFlags = Reading(),
     json: Json = False,
 ) -> int:
     result = rw.group_auc(
         label,
         score,
         group,
-        data=file,
+        data=file_at(file, reading),
         weighting=weighting,
         positive=positive,
         lower_is_positive=lower_is_positive,

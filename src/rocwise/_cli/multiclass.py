@@ -7,12 +7,13 @@ from cyclopts import Parameter
 
 import rocwise as rw
 
-from .flags import DATA, Design, File, Json, Level
+from .._sources.file import Reading
+from .flags import DATA, Design, Json, Level, Path, ReadingFlags, file_at
 from .output import Files, show
 
 
 def multiclass(
-    file: File,
+    file: Path,
     /,
     *,
     label: Annotated[list[str], Parameter(group=DATA)],
@@ -22,6 +23,7 @@ def multiclass(
     design: Design = Design(),
     level: Level = 0.95,
     files: Files = Files(),
+    reading: ReadingFlags = Reading(),
     json: Json = False,
 ) -> int:
     """Judge scores for several classes.
@@ -38,7 +40,9 @@ def multiclass(
     fold
         Column of cross-validation folds.
     """
-    files.check([file])
-    result = rw.multiclass(label, score, data=file, classes=classes, fold=fold, level=level, **asdict(design))
+    files.check([file, reading.labels])
+    result = rw.multiclass(
+        label, score, data=file_at(file, reading), classes=classes, fold=fold, level=level, **asdict(design)
+    )
     files.write(result)
     return show(result, as_json=json)

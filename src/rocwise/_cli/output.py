@@ -46,7 +46,7 @@ class Files:
         wanted = (self.report, (".html", ".htm")), (self.tables, (".xlsx", ".csv", ".md")), (save, (".json",))
         for path, suffixes in wanted:
             if path is not None:
-                check_output(path, inputs, suffixes)
+                check_output(path, filter(None, inputs), suffixes)
         if self.figures is not None:
             check_folder(self.figures)
 

@@ -7,6 +7,7 @@ A gradient says how a summary moves with the weight of one positive (first row) 
 row) in each step of the curve. Every closed-form variance in rocwise comes from one.
 """
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -101,6 +102,16 @@ class _Clipped(NamedTuple):
 def partial_auc(c: Confusion, band: Band) -> Numbers:
     """Area of the ROC curve within the band, interpolated linearly at its bounds."""
     return _Clipped.of(c, band).areas.sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class MeanHeight:
+    """The partial AUC as a share of its band's width. Two for the same band are equal, so answers can be looked up."""
+
+    band: Band
+
+    def __call__(self, c: Confusion) -> Numbers:
+        return partial_auc(c, self.band) / self.band.width
 
 
 def partial_auc_gradient(c: Confusion, band: Band) -> FloatArray:

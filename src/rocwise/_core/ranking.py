@@ -30,6 +30,14 @@ class Steps(NamedTuple):
     def at(self, points: Any) -> "Steps":
         return Steps(self.positive_rows[points], self.negative_rows[points])
 
+    def including(self, place: Place) -> "Steps":
+        """With a point of the full curve added, if it is not among these."""
+        flagged = self.positive_rows + self.negative_rows
+        index = int(flagged.searchsorted(sum(place)))
+        if flagged[min(index, len(flagged) - 1)] == sum(place):
+            return self
+        return Steps(*(np.insert(side, index, rows) for side, rows in zip(self, place, strict=True)))
+
     def merged(self) -> "Steps":
         """The same line in the ROC plane, with each run of one class as a single step."""
         kinds = (np.diff(self.positive_rows) > 0) + 2 * (np.diff(self.negative_rows) > 0)
@@ -46,6 +54,14 @@ class Steps(NamedTuple):
         return self.at(np.unique(np.concatenate([[0, len(self.positive_rows) - 1], *found])))
 
 
+class Needs(NamedTuple):
+    """Questions that a summary of a ranking must answer exactly."""
+
+    areas: tuple[Any, ...] = ()
+    thresholds: tuple[float, ...] = ()
+    searches: tuple[Any, ...] = ()
+
+
 class Ranking:
     """One model's scores on a sample, sorted within each class.
 
@@ -53,26 +69,48 @@ class Ranking:
     if lower is positive, otherwise its negation. A row is flagged when its key is at most the threshold's.
     """
 
+    is_complete = True
+    """False for a summary, in which neighbouring scores are pooled."""
+
     def __init__(
-        self, sample: Sample, keys: FloatArray, lower_is_positive: bool = False, *, by_row: bool = False
+        self,
+        sample: Sample,
+        keys: FloatArray,
+        lower_is_positive: bool = False,
+        *,
+        by_row: bool = False,
+        in_order: bool = False,
     ) -> None:
-        """`by_row` says that each row's place will be needed, which spares a second sort."""
+        """`by_row` says that each row's place will be needed, and `in_order` that each class is sorted already."""
         self.sample, self.keys, self.lower_is_positive = sample, keys, lower_is_positive
         self.sign = 1.0 if lower_is_positive else -1.0
         self._orders: tuple[IntArray, ...] | None = None
         self._corners: Steps | None = None
         self._weight_up_to: list[FloatArray] | None = None
-        if sample.weights is None and not by_row:
+        if in_order:
+            self.positives, self.negatives = sample.split(keys)
+        elif sample.weights is None and not by_row:
             self.positives, self.negatives = sample.split(keys.copy())
             sort_in_place(self.positives, self.negatives)
         else:
             (self.positives, self.negatives), self._orders = self._sorted_with_orders()
-        if sample.weights is None or self._orders is None:
+        if sample.weights is None:
             self._totals = sample.class_weights()
         else:
-            in_order = zip(sample.split(sample.weights), self._orders, strict=True)
-            self._weight_up_to = each(lambda pair: running_total(pair[0].take(pair[1])), in_order, size=len(keys))
+            self._weight_up_to = each(lambda side: running_total(self.sorted_weights(side)), (0, 1), size=len(keys))
             self._totals = self._weight_up_to[0][-1], self._weight_up_to[1][-1]
+
+    def sorted_weights(self, side: int) -> FloatArray:
+        """Of the positives (0) or the negatives (1) of a weighted sample."""
+        weights = self.sample.split(self.sample.row_weights)[side]
+        return weights if self._orders is None else weights.take(self._orders[side])
+
+    def exact_for(self, needs: Needs) -> "Ranking":
+        """A ranking that answers these exactly, which a complete one always does."""
+        return self
+
+    def check_complete(self, purpose: str) -> None:
+        """Refuse, in a summary, what only every row can tell."""
 
     def _sorted_with_orders(self) -> tuple[tuple[FloatArray, ...], tuple[IntArray, ...]]:
         ordered, orders = zip(*map(sort_with_order, self.sample.split(self.keys)), strict=True)
@@ -136,9 +174,7 @@ class Ranking:
         """The sum of the scores in each step, each times its row's restated weight."""
         totals = []
         for side, keys in enumerate((self.positives, self.negatives)):
-            weighted = keys.astype(np.float64) * (
-                1 if self._weight_up_to is None else np.diff(self._weight_up_to[side])
-            )
+            weighted = keys.astype(np.float64) * (1 if self.sample.weights is None else self.sorted_weights(side))
             totals.append(running_total(weighted)[steps[side]] * self.sample.class_factors(*self._totals)[side])
         return self.sign * np.diff(totals[0] + totals[1])
 
@@ -171,8 +207,7 @@ class Ranking:
         pieces = self._each_piece(self._corners_of, without_empty_steps)
         # The top score stays a point of its own: it stands in where a metric is undefined for flagging nothing.
         top = self.rows_at(self.sign * min(float(keys[0]) for keys in (self.positives, self.negatives) if len(keys)))
-        if top[1] < pieces[0].negative_rows[1]:
-            pieces[0] = Steps(*(np.insert(side, 1, rows) for side, rows in zip(pieces[0], top, strict=True)))
+        pieces[0] = pieces[0].including(top)
         return _joined(pieces)
 
     def every_threshold(self) -> Steps:

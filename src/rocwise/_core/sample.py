@@ -25,6 +25,10 @@ class Sample:
     factors: tuple[float, float] | None = None
     """For a part of a restated sample, whose own positive rate is not known: the whole's `class_factors`."""
 
+    powers: FloatArray | None = None
+    """Where a row pools several with sampling weights: their number, and the sums of their weights' 2nd to 4th
+    powers."""
+
     def __len__(self) -> int:
         return self.positive_rows + self.negative_rows
 
@@ -58,6 +62,11 @@ class Sample:
     def row_weights(self) -> FloatArray:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def repeats(self) -> FloatArray | None:
+        """How many observed rows each row stands for, if not just one."""
+        return self.weights if self.frequency else None if self.powers is None else self.powers[0]
+
     def split(self, values: Array) -> tuple[Array, Array]:
         """The positives' values and the negatives'."""
         return values[..., : self.positive_rows], values[..., self.positive_rows :]
@@ -77,13 +86,18 @@ class Sample:
 
     def class_sizes(self) -> tuple[int, int]:
         """How many rows were observed in each class."""
-        positives, negatives = self.class_weights() if self.frequency else (self.positive_rows, self.negative_rows)
+        positives, negatives = (
+            self.class_weights(self.repeats) if self.repeats is not None else (self.positive_rows, self.negative_rows)
+        )
         return int(positives), int(negatives)
 
     def effective_sizes(self) -> tuple[float, float]:
         """Kish's count for each class: how many equally weighted rows would carry as much information."""
         if self.counts_rows:
             return self.class_sizes()
+        if self.powers is not None:
+            squares = np.maximum(self.class_weights(self.powers[1]), 1e-300)
+            return tuple(np.square(self.class_weights()) / squares)
         positives, negatives = (
             1 / np.square(w / w.sum()).sum() if len(w) else 0.0 for w in self.split(self.row_weights)
         )
@@ -126,6 +140,7 @@ class Sample:
             negative_rows=len(rows) - positives,
             weights=None if self.weights is None else self.weights[rows],
             clusters=None if self.clusters is None else self.clusters[rows],
+            powers=None if self.powers is None else self.powers[:, rows],
         )
 
     def part(self, rows: IntArray) -> "Sample":

@@ -68,6 +68,12 @@ def confidence(point: OperatingPoint, limit: Limit) -> tuple[float, bool]:
     return 1 - binomial_at_least(successes, trials, _success_rate(limit, limit.bound)), _is_exact(limit, point.outcomes)
 
 
+def is_clearly_broken(point: OperatingPoint, limit: Limit, level: float) -> bool:
+    """Whether even the good end of the metric's interval is outside the limit."""
+    found = point.outcomes.estimate(limit.metric, level)
+    return not (found.high >= limit.bound if limit.metric.higher_is_better else found.low <= limit.bound)
+
+
 def assured_best(ranking: Ranking, criterion: Criterion, assurance: float, models: int = 1) -> OperatingPoint:
     """The best point whose limits all hold with the given confidence, even if it is picked among `models`."""
     outcomes = OperatingPoint.best(ranking, criterion).outcomes

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.arrays import BoolArray, FloatArray, IntArray, sum_by
 from .._core.confusion import Confusion, Formula, Metric
-from .._core.ranking import Ranking
+from .._core.ranking import Needs, Ranking
 from .._core.sample import Sample
 from .._stats.distributions import critical
 from .._stats.estimate import Estimate
@@ -30,6 +30,7 @@ class Outcomes:
 
     @classmethod
     def at(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None) -> "Outcomes":
+        ranking = ranking.exact_for(Needs(thresholds=(threshold,)))
         if not ranking.sample.interchangeable or (stakes is not None and stakes.by_row):
             return cls.by_row(ranking, threshold, stakes)
         c = ranking.observed(*ranking.rows_at(threshold))

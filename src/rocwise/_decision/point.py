@@ -10,7 +10,7 @@ from .._core import wording
 from .._core.confusion import ALIASES, METRICS, MONEY, Confusion, fbeta, find_metric
 from .._core.display import Block, Grid, Result, plain
 from .._core.errors import InputError, check_share
-from .._core.ranking import Ranking
+from .._core.ranking import Needs, Ranking
 from .._stats.bootstrap import percentiles, resample
 from .._stats.estimate import Estimate
 from .outcomes import Outcomes
@@ -49,6 +49,7 @@ class OperatingPoint(Result):
 
     @classmethod
     def at(cls, ranking: Ranking, threshold: float, stakes: Stakes | None = None, **origin: Any) -> "OperatingPoint":
+        ranking = ranking.exact_for(Needs(thresholds=(threshold,)))
         sample = ranking.sample
         c = sample.restated(ranking.observed(*ranking.rows_at(threshold)))
         cost = None
@@ -59,6 +60,7 @@ class OperatingPoint(Result):
 
     @classmethod
     def best(cls, ranking: Ranking, criterion: Criterion, assurance: "Assurance | None" = None) -> "OperatingPoint":
+        ranking = ranking.exact_for(Needs(searches=(criterion,)))
         steps = criterion.candidates(ranking)
         threshold = float(ranking.thresholds(steps.at([criterion.choose(criterion.curve(ranking, steps))]))[0])
         return cls.at(ranking, threshold, criterion.stakes, criterion=criterion, assurance=assurance)
@@ -112,6 +114,7 @@ class OperatingPoint(Result):
     def _threshold_interval(self, level: float, resamples: int, seed: int) -> Estimate:
         if (criterion := self.criterion) is None:
             raise InputError("This threshold was given, not chosen, so it has no interval. Use curve.best(goal).")
+        self.ranking.check_complete("The threshold's interval")
         layout = criterion.layout(self.ranking)
         points = resample(layout.sample, lambda w: criterion.search(criterion.priced(layout, w))[0], resamples, seed)
         low, high = percentiles(self.ranking.thresholds(layout.steps.at(points.astype(np.intp))), level)

@@ -103,6 +103,23 @@ class Criterion(NamedTuple):
             return first[..., 0], met
         return np.where(met, first[..., 0], np.nan_to_num(slack, nan=-np.inf).argmax(axis=-1)), met
 
+    def pick(self, counts: Confusion) -> int:
+        return int(self.search(self._with_cost(counts))[0])
+
+    def promising(self, counts: Confusion) -> BoolArray:
+        """For a curve with points left out: the steps within which a point as good as the best could lie.
+
+        Every metric moves one way with TP and one way with FP, so a step's four corners bound all that is in it.
+        """
+        point, met = self.search(priced := self._with_cost(counts))
+        ends = [(values[:-1], values[1:]) for values in (counts.tp, counts.fp)]
+        corners = [self._with_cost(counts._replace(tp=tp, fp=fp)) for tp in ends[0] for fp in ends[1]]
+        best = self.merit(priced.at(point)) if met else -np.inf
+        hopeless = np.all([self.merit(corner) < best - 1e-9 * abs(best) for corner in corners], axis=0)
+        for limit in self.limits:
+            hopeless |= np.all([limit.slack(corner) < 0 for corner in corners], axis=0)
+        return ~hopeless
+
     def choose(self, counts: Confusion) -> int:
         """The best point of one curve, or an error that says what can be reached instead."""
         point, met = self.search(counts)

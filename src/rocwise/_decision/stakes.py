@@ -21,12 +21,14 @@ class Stakes(NamedTuple):
     tn: Numbers
 
     @classmethod
-    def of(cls, amounts: dict[str, Any], rows: "Rows") -> "Stakes":
+    def of(cls, amounts: dict[str, Any], rows: "Rows | None") -> "Stakes":
         """From a goal's amounts, each a float or a checked array in the user's order."""
 
         def for_class(name: str, side: int) -> Numbers:
             amount = amounts.get(name, 0.0)
-            return amount if isinstance(amount, float) else rows.sample.split(rows.arrange(amount))[side]
+            return (
+                amount if isinstance(amount, float) or rows is None else rows.sample.split(rows.arrange(amount))[side]
+            )
 
         return cls(
             -for_class("gain_tp", 0),

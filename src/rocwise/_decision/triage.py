@@ -80,6 +80,7 @@ def triage(
     folds: IntArray | None = None,
     test: tuple[Ranking, Stakes | None] | None = None,
 ) -> Triage:
+    ranking.check_complete("The search for two thresholds")
     layout = Layout.of(ranking, ranking.every_threshold(), by_row=stakes.by_row or folds is not None)
     block, last_reviewed, cost = _search(layout, stakes, review)
     steps = layout.steps.at([0, block, last_reviewed, -1])

@@ -46,6 +46,8 @@ def held_out(
         inside = np.flatnonzero(folds == fold)
         removed = sum_by(rows[inside], None if sample.weights is None else sample.weights[inside], len(all_weights))
         weights = np.subtract(all_weights, removed, out=removed)
+        if sample.powers is not None:  # shares of a pooled weight need not add up to it exactly
+            weights[weights < 1e-12 * all_weights] = 0
         return choose(weights) if min(layout.sample.class_weights(weights)) else None
 
     choices = each(choose_without, range(int(folds.max()) + 1), size=len(sample))
@@ -73,12 +75,16 @@ def _dealt(sample: Sample, rng: np.random.Generator) -> tuple[IntArray, Sample, 
         shuffled = rng.permutation(len(positives))
         by_positives = shuffled[np.argsort(positives[shuffled], kind="stable")]
         return rows, sample, (np.argsort(by_positives) % FOLDS)[sample.clusters]
-    if not sample.frequency:
+    if (repeats := sample.repeats) is None:
         return rows, sample, np.concatenate([_even_folds(size, rng) for size in sample.class_sizes()])
-    parts = [_split_counts(counts, rng) for counts in sample.split(sample.row_weights)]
+    parts = [_split_counts(counts, rng) for counts in sample.split(repeats)]
     origins, weights, folds = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     origins[len(parts[0][0]) :] += sample.positive_rows
-    return origins, replace(sample.take(origins), weights=weights), folds
+    dealt = sample.take(origins)
+    if dealt.powers is None:
+        return origins, replace(dealt, weights=weights), folds
+    shares = weights / dealt.powers[0]
+    return origins, replace(dealt, weights=dealt.row_weights * shares, powers=dealt.powers * shares), folds
 
 
 def _even_folds(size: int, rng: np.random.Generator) -> IntArray:

@@ -11,8 +11,9 @@ from .._analysis.evaluation.result import Evaluation
 from .._analysis.multiclass.result import Multiclass
 from .._core.display import printable
 from .._core.errors import InputError, check_choice
+from .._monitoring.result import Monitoring
 from .._sources.output import PathLike, check_folder, check_output, write_bytes
-from . import evaluation, multiclass
+from . import evaluation, monitoring, multiclass
 from .page import Page
 
 MOST_TABLE_ROWS = 200
@@ -22,6 +23,8 @@ MOST_TABLE_ROWS = 200
 def _page(result: Any, *, explorer: bool) -> Page:
     if isinstance(result, Evaluation):
         return evaluation.page(result, explorer=explorer)
+    if isinstance(result, Monitoring):
+        return monitoring.page(result)
     if isinstance(result, Multiclass):
         return multiclass.page(result)
     raise InputError(

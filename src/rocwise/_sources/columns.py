@@ -10,8 +10,29 @@ from .._core.arrays import Array, BoolArray, FloatArray, IntArray
 from .._core.errors import InputError, plural
 from .._core.wording import capital
 
-_EXACT_INTEGERS = 2**53
-MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
+EXACT_INTEGERS = 2**53
+MISSING_TEXT = frozenset(
+    {
+        "",
+        "na",
+        "n/a",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+        "\\n",
+        ".",
+        "-",
+        "--",
+        "?",
+        "nil",
+        "#div/0!",
+        "#value!",
+        "#num!",
+        "—",
+    }
+)
 """How files spell a missing number, in lower case."""
 
 
@@ -89,7 +110,7 @@ def array(column: Column) -> Array:
 def _may_hide_large_integers(values: Any, floats: FloatArray) -> bool:
     """Lists, and integer columns with gaps, reach NumPy as floats, which round large integers."""
     kind = str(getattr(values, "dtype", None) or getattr(values, "type", "int")).lower()
-    return "int" in kind and floats.ndim == 1 and bool((np.abs(floats) >= _EXACT_INTEGERS).any())
+    return "int" in kind and floats.ndim == 1 and bool((np.abs(floats) >= EXACT_INTEGERS).any())
 
 
 def vector(column: Column) -> Array:
@@ -117,7 +138,7 @@ def numbers(column: Column) -> FloatArray:
         raise column.error(f"holds {values.dtype} values, but must hold real numbers.")
     floats = values.astype(np.float32 if values.dtype.itemsize < 4 else np.float64)
     if values.dtype.itemsize >= 8 and len(values):
-        doubtful = values.dtype.kind == "f" or max(-floats.min(), floats.max()) >= _EXACT_INTEGERS
+        doubtful = values.dtype.kind == "f" or max(-floats.min(), floats.max()) >= EXACT_INTEGERS
         if doubtful and (rounded := (floats.astype(object) != values.astype(object)) & ~np.isnan(floats)).any():
             raise _too_large(column, rounded)
     return floats
@@ -135,7 +156,7 @@ def _parsed(column: Column, values: Array) -> FloatArray:
         floats = values.astype(np.float64)
     except (ValueError, TypeError, OverflowError):
         floats = np.array([_number(column, value, row) for row, value in enumerate(values.tolist())], np.float64)
-    rounded = np.abs(floats) >= _EXACT_INTEGERS
+    rounded = np.abs(floats) >= EXACT_INTEGERS
     rounded[rounded] = [_is_rounded(value) for value in values[rounded]]
     if rounded.any():
         raise _too_large(column, rounded)

@@ -28,6 +28,9 @@ class Groups(NamedTuple):
                 "It looks like an ID or a measurement: choose another column, or group its values."
             )
         tidy = [value.strip() or MISSING_GROUP if isinstance(value, str) else value for value in found.values]
+        # A fold is 1 whether the file held it as a number or as text, but "01" is a code.
+        if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.0*)?", str(name)) for name in tidy if name != MISSING_GROUP):
+            tidy = [name if name == MISSING_GROUP else int(str(name).partition(".")[0]) for name in tidy]
         tidy.append(MISSING_GROUP)  # the last entry serves the code -1
         used = np.bincount(found.codes + 1, minlength=len(tidy)) > 0
         names = sorted({name for name, is_used in zip(tidy, np.roll(used, -1), strict=True) if is_used}, key=_natural)

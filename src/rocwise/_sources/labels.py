@@ -1,5 +1,6 @@
 """Class labels: which spellings mean the same, and which class is positive."""
 
+import re
 from math import isfinite
 from numbers import Real
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ def meaning(label: Any) -> Any:
         label = label.decode(errors="replace")
     if not isinstance(label, str):
         return label.item() if isinstance(label, np.generic) else label
-    text = label.strip().casefold()
+    text = re.sub(r"^(-?[0-9]+),0+$", r"\1", label.strip().casefold())
     try:
         return int(text) if text.lstrip("-").isdecimal() else number if isfinite(number := float(text)) else text
     except ValueError:
@@ -111,7 +112,7 @@ def binary_labels(column: Column, positive: Any = None) -> Labels:
     wanted = _obvious_positive(column, found.values) if positive is None else meaning(positive)
     if wanted in meanings:
         index = meanings.index(wanted)
-        positive = found.values[index]
+        positive = found.values[index] if positive is None else _plainest(wanted, [positive])
     elif len(meanings) > 1:
         raise column.error(f'has no label "{positive}". Pass one of {listing(found.values)} as {option("positive")}.')
     else:
@@ -119,6 +120,52 @@ def binary_labels(column: Column, positive: Any = None) -> Labels:
     missing = found.codes < 0
     negatives = found.values[:index] + found.values[index + 1 :]
     return Labels(found.codes == index, missing if missing.any() else None, positive, negatives)
+
+
+class LabelTally(NamedTuple):
+    """For labels that come in batches, none of which need show every class."""
+
+    positive: Any
+    classes: tuple[Any, ...]
+    """Those seen so far."""
+
+    @classmethod
+    def starting(cls, first_rows: Column, positive: Any) -> "LabelTally":
+        return cls(positive, tuple(classes_of(first_rows, [] if positive is None else [positive]).values))
+
+    def read(self, column: Column) -> tuple[Labels, "LabelTally"]:
+        """One batch. "NA" and its like are gaps, unless they were among the first classes seen."""
+        wanted = (1, "yes") if self.positive is None else (meaning(self.positive),)
+        if 1 in wanted and holds_numbers(column.values) and (ones := zero_one(vector(column))) is not None:
+            found, labels = [0] * (not ones.all()) + [1] * bool(ones.any()), Labels(ones, None, 1, [0])
+        else:
+            codes, found = classes_of(column, [*self.classes, *wanted])
+            known = {*map(meaning, self.classes), *wanted}
+            known |= set(map(meaning, found)) if len(known | set(map(meaning, found))) <= 2 else set()
+            kinds = [-1 if meaning(label) in MISSING_TEXT - known else meaning(label) in wanted for label in found]
+            by_row = np.array([*kinds, -1], np.int8).take(codes)
+            found, labels = (
+                [label for label, kind in zip(found, kinds, strict=True) if kind >= 0],
+                Labels(by_row == 1, by_row < 0, None, []),
+            )
+        return labels, self._replace(classes=tuple(dict.fromkeys([*self.classes, *found])))
+
+    def settled(self, column: Column, others: list["LabelTally"]) -> Labels:
+        """The positive and negative classes of all batches together, by the rules for one column."""
+        classes = list(dict.fromkeys(label for tally in (self, *others) for label in tally.classes))
+        return binary_labels(Column(column.title, np.array(classes, object)), self.positive)
+
+
+def known_labels(column: Column, positive: Any, negatives: list[Any]) -> Labels:
+    """Labels whose classes were settled before. A new one is refused, since it could mean "not known yet"."""
+    known = LabelTally(positive, (positive, *negatives))
+    labels, seen = known.read(column)
+    if strangers := [label for label in seen.classes if meaning(label) not in set(map(meaning, known.classes))]:
+        raise column.error(
+            f"has {listing(strangers)}, but the labels were {listing(known.classes)}. "
+            "Correct them, or leave the cell empty where a label is not known."
+        )
+    return labels
 
 
 def _obvious_positive(column: Column, labels: list[Any]) -> Any:

@@ -1,12 +1,14 @@
 """Writing files: checked before any long work, and whole or not at all."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from .._core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+FORMULA_START = r"^(\s*[-=+@]|[\t\r])"
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), suffixes: Collection[str] = ()) -> Path:
@@ -85,4 +87,4 @@ def write_bytes(path: PathLike, content: bytes) -> None:
 
 def as_spreadsheet_text(text: str) -> str:
     """Text for a CSV cell. A spreadsheet would run one that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+    return f"'{text}" if re.match(FORMULA_START, text) else text

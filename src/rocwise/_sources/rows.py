@@ -21,18 +21,22 @@ Missing = Literal["error", "drop"]
 class Screen:
     """Collects the gaps in the columns of one call, then refuses them all at once or drops their rows."""
 
-    def __init__(self, missing: Missing, *, may_drop: bool = True) -> None:
+    def __init__(
+        self, missing: Missing, *, may_drop: bool = True, notes: Sequence[str] = (), is_batch: bool = False
+    ) -> None:
         check_choice("missing", missing, ("error", "drop"))
         self._missing = missing
         self._columns: list[Column] = []
         self._length = 0
-        self._may_drop = may_drop
+        self._may_drop, self._notes, self._is_batch = may_drop, notes, is_batch
         self._gaps: list[tuple[Column, BoolArray]] = []
         self._weightless: BoolArray | None = None
 
     @classmethod
     def after(cls, rows: "Rows") -> "Screen":
         """For columns that join rows which have passed a screen already."""
+        if not rows.given:
+            raise InputError("This curve was counted in batches and has no rows, so it cannot take costs by row.")
         screen = cls("error", may_drop=False)
         screen.note(rows.reference, rows.given, None)
         screen._weightless = None if rows.kept is None else ~rows.kept
@@ -110,7 +114,7 @@ class Screen:
             if unused is not None:
                 gaps &= ~unused  # a row without weight is as good as deleted
             dropped = int(np.count_nonzero(gaps))
-            if dropped and (self._missing == "error" or dropped == self._length):
+            if dropped and (self._missing == "error" or (dropped == self._length and not self._is_batch)):
                 raise self._refusal(gaps, dropped)
             unused = gaps if unused is None else gaps | unused
         return (~unused if unused is not None and unused.any() else None), dropped
@@ -126,7 +130,7 @@ class Screen:
             if not self._may_drop
             else f"Fill them, or drop {plural(dropped, 'row')} with {option('missing', 'drop')}."
         )
-        return first[0].error(f"{first[1]}{more}. {remedy}")
+        return first[0].error(" ".join([f"{first[1]}{more}.", *self._notes, remedy]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +145,11 @@ class Rows:
     positive: Any
     negatives: list[Any]
     reference: Column
+
+    @classmethod
+    def without_order(cls, sample: Sample, positive: Any, negatives: list[Any], dropped: int = 0) -> "Rows":
+        """For a sample that is no longer tied to the user's rows, and so pairs only with itself."""
+        return cls(sample, np.empty(0, bool), None, dropped, positive, negatives, Column("the label column", None))
 
     @property
     def given(self) -> int:
@@ -245,6 +254,6 @@ def check_both_classes(rows: Rows, labels: Labels, label: Column, weight: Column
     present: Sequence[Any] = [rows.positive] if sample.positive_rows else rows.negatives
     left = f" once {plural(rows.dropped, 'incomplete row')} are dropped" if rows.dropped else ""
     raise label.error(
-        f"has only the label {listing(present)}{left} ({plural(len(sample), 'row')}, 0 {absent}s). "
+        f"has only the label {listing(present)}{left} ({plural(sum(sample.class_sizes()), 'row')}, 0 {absent}s). "
         "Both classes are needed."
     )

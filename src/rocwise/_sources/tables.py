@@ -1,65 +1,98 @@
 """Named columns from a dataframe, a dict of arrays or a file."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .._core.errors import InputError, listing, suggestion
 from .columns import Column, numbers
+from .file import File
+from .labels import holds_numbers
 
 Kind = Literal["number", "text", "any"]
 """How a file's column is to be read. Columns that are already in memory keep their types."""
+Kinds = Mapping[Any, Kind]
+Wanted = list[tuple[Any, Kind]]
+Columns = Mapping[Any, Any]
+
+PREVIEW_ROWS = 1000
+BATCH_ROWS = 1 << 21
 
 
-class Source(NamedTuple):
+class Table(NamedTuple):
+    """Columns under the names that the user asked for them by."""
+
+    columns: dict[Any, Any]
+    paths: tuple[Any, ...] = ()
+    notes: Sequence[str] = ()
+
+    def column(self, role: str, name: Any) -> Column:
+        """By name, or the values themselves if they were given in place of a name."""
+        if is_name(name) and name in self.columns:
+            return Column(f'the {role} column "{name}"', self.columns[name])
+        return Column.of(role, name)
+
+    def optional(self, role: str, name: Any) -> Column | None:
+        return None if name is None else self.column(role, name)
+
+
+@dataclass(frozen=True)
+class Source:
     """Data whose column names are known, but whose columns may not have been read yet."""
 
     names: list[Any]
-    read: Callable[[dict[Any, Kind]], Mapping[Any, Any]]
-    preview: Callable[[], Mapping[Any, Any]]
-    """The first rows of every column."""
+    read: Callable[[Kinds], Columns]
+    preview: Callable[[Kinds], Columns]
+    """The first rows."""
     paths: tuple[Any, ...] = ()
     """The files behind it, which no output may overwrite."""
+    batches: Callable[[Kinds], Generator[Columns]] | None = None
+    rows: Callable[[], int] | None = None
+    time_format: str | None = None
+    notes: Sequence[str] = ()
+    """What reading found that the user must be told."""
+    has_own_zones: bool = True
+    """False where an engine stamps times with the zone of its session, which says nothing of the data."""
+    on_spark: Any = None
 
     def find(self, name: Any) -> Any:
-        """The column's own name. Letter case and stray spaces matter only where they tell two columns apart."""
-        matches = [own for own in self.names if own == name] or [
-            own for own in self.names if _loose(own) == _loose(name)
-        ]
-        if len(matches) > 1:
-            raise InputError(f'{len(matches)} columns are named "{name}". Rename or remove all but one.')
-        if not matches:
-            near = suggestion(name, [str(own) for own in self.names])
-            raise InputError(f'There is no column "{name}".{near} The columns are {listing(self.names, 20)}.')
-        return matches[0]
+        return find_name(name, self.names)
 
-    def load(self, wanted: list[tuple[Any, Kind]]) -> "Table":
-        """Read the named columns. What is not a name, such as an array or None, is passed over."""
+    def has(self, name: Any) -> bool:
+        return is_name(name) and loosely(name) in map(loosely, self.names)
+
+    def resolve(self, wanted: Wanted) -> tuple[dict[Any, Any], Kinds]:
+        """The own name of each wanted column, and how to read it. What is not a name, such as None, is passed over."""
         own_names = {name: self.find(name) for name, _ in wanted if is_name(name)}
         kinds: dict[Any, Kind] = {}
         for name, kind in wanted:
             if is_name(name) and kinds.get(own_names[name]) != "number":
                 kinds[own_names[name]] = kind
+        return own_names, kinds
+
+    def load(self, wanted: Wanted) -> Table:
+        own_names, kinds = self.resolve(wanted)
         columns = self.read(kinds)
-        return Table({name: columns[own] for name, own in own_names.items()}, self.paths)
+        return Table({name: columns[own] for name, own in own_names.items()}, self.paths, tuple(self.notes))
 
+    def zone(self, name: Any) -> str:
+        """The time zone that a column of times carries, else UTC."""
+        values = self.preview({(own := self.find(name)): "text"})[own] if is_name(name) else name
+        kind = getattr(values, "dtype", None) or getattr(values, "type", None)
+        zone = str(getattr(kind, "time_zone", None) or getattr(kind, "tz", None))
+        return zone if self.has_own_zones and "/" in zone and zone[0].isupper() else "UTC"
 
-class Table(NamedTuple):
-    columns: dict[Any, Any]
-    paths: tuple[Any, ...] = ()
-
-    def column(self, role: str, name: Any) -> Column:
-        """By name, or the values themselves if they were given in place of a name."""
-        return (
-            Column(f'the {role} column "{name}"', self.columns[name])
-            if is_name(name) and name in self.columns
-            else Column.of(role, name)
-        )
-
-    def optional(self, role: str, name: Any) -> Column | None:
-        return None if name is None else self.column(role, name)
+    def first_numbers(self, name: Any) -> np.ndarray[Any, Any] | None:
+        """The first values of a column, if it holds numbers."""
+        own = self.find(name)
+        values = self.preview({own: "any"})[own]
+        try:
+            return numbers(Column(str(name), values)) if len(values) or holds_numbers(values) else None
+        except InputError:
+            return None
 
 
 def is_name(name: Any) -> bool:
@@ -70,53 +103,52 @@ def as_list(names: Any) -> list[Any]:
     return [] if names is None else [names] if is_name(names) else list(names)
 
 
-def table_of(data: Any, wanted: list[tuple[Any, Kind]]) -> Table:
-    """For functions that take arrays, or `data` and the names of its columns."""
-    return Table({}) if data is None else source_of(data).load(wanted)
-
-
-def _loose(name: Any) -> str:
+def loosely(name: Any) -> str:
     return " ".join(str(name).split()).casefold()
 
 
-def source_of(data: Any) -> Source:
-    if isinstance(data, str | os.PathLike):
-        from .files import file_source
+def find_name(name: Any, names: list[Any]) -> Any:
+    """A column's own name. Letter case and stray spaces matter only where they tell two columns apart."""
+    alike = [own for own in names if loosely(own) == loosely(name)]
+    matches = [own for own in alike if str(own).strip() == str(name).strip()] or alike
+    if len(matches) > 1:
+        raise InputError(f'{len(matches)} columns are named "{name}". Rename or remove all but one.')
+    if not matches:
+        near = suggestion(name, [str(own) for own in names])
+        garbled = " If those look garbled, give encoding= (--encoding)." * (not f"{name}{names}".isascii())
+        raise InputError(f'There is no column "{name}".{near} The columns are {listing(names, 20)}.{garbled}')
+    return matches[0]
 
-        return file_source(data)
+
+def source_of(data: Any, hint: Any = None) -> Source:
+    """`hint` is a column that a file's header is known to hold."""
+    if isinstance(data, str | os.PathLike | File):
+        from .files.source import file_source
+
+        return file_source(data if isinstance(data, File) else File(data), hint if is_name(hint) else None)
+    if isinstance(data, Source):
+        return data
     if isinstance(data, Mapping):
-        return Source(list(data), lambda _: data, lambda: data)
-    import narwhals.stable.v2 as nw
-    from narwhals.exceptions import DuplicateError
+        return Source(list(data), lambda _: data, lambda _: data)
+    from .frames import frame_source
 
-    try:
-        frame: Any = nw.from_native(data)
-    except DuplicateError:
-        raise InputError("Two columns of the dataframe have the same name. Rename or remove one.") from None
-    except TypeError:
-        raise InputError(
-            f"The data must be a dataframe, a dict of arrays or a path, not {type(data).__name__}. "
-            "For one model's arrays, use rw.curve(y, score)."
-        ) from None
+    return frame_source(data)
 
-    def read(part: Any, names: list[Any]) -> dict[Any, Any]:
-        eager = part.select(names).collect() if isinstance(part, nw.LazyFrame) else part
-        return {name: eager.get_column(name).to_native() for name in names}
 
-    names = frame.collect_schema().names()
-    return Source(names, lambda kinds: read(frame, list(kinds)), lambda: read(frame.head(1000), names))
+def table_of(data: Any, wanted: Wanted) -> Table:
+    """For functions that take arrays, or `data` and the names of its columns."""
+    return Table({}) if data is None else source_of(data, wanted[0][0]).load(wanted)
 
 
 def likely_scores(source: Source, taken: list[Any]) -> list[Any]:
     """The columns of numbers, those that look most like scores first."""
-    taken = [source.find(name) for name in taken if is_name(name)]
-    ranked = []
-    for name, values in source.preview().items():
+    taken, ranked = [source.find(name) for name in taken if is_name(name)], []
+    for name in [name for name in source.names if name not in taken][:200]:
         try:
-            found = numbers(Column(str(name), values))
+            found = source.first_numbers(name)
         except InputError:
             continue
-        if name not in taken and len(found := found[np.isfinite(found)]):
-            has_fractions = bool((found % 1).any())
-            ranked.append((not has_fractions, not (found.min() >= 0 and found.max() <= 1), name))
+        if found is not None:
+            found = found[np.isfinite(found)]
+            ranked.append((not (found % 1).any(), not ((found >= 0) & (found <= 1)).all(), name))
     return [name for *_, name in sorted(ranked, key=lambda entry: entry[:2])]

@@ -64,8 +64,8 @@ def _strata(sample: Sample) -> list[_Stratum]:
         groups = (np.flatnonzero(has_positive + 2 * has_negative == kind) for kind in (1, 2, 3))
         return [_Stratum(group, len(group), len(group)) for group in groups if len(group)]
     classes = slice(0, sample.positive_rows), slice(sample.positive_rows, len(sample))
-    if sample.frequency:
-        return [_Stratum.of_counts(side, sample.row_weights[side]) for side in classes]
+    if sample.repeats is not None:
+        return [_Stratum.of_counts(side, sample.repeats[side]) for side in classes]
     return [_Stratum(side, side.stop - side.start, side.stop - side.start) for side in classes]
 
 
@@ -83,7 +83,7 @@ def resample(sample: Sample, measure: Callable[[FloatArray], FloatArray], resamp
         if sample.clusters is not None:
             weights = weights.take(sample.clusters, axis=1)
         if sample.weights is not None and not sample.interchangeable:
-            weights *= sample.weights
+            weights *= sample.weights if sample.powers is None else sample.weights / sample.powers[0]
         return measure(weights)
 
     return np.concatenate(each(run, range(0, resamples, batch), size=resamples * len(sample)))

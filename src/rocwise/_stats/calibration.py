@@ -25,6 +25,7 @@ def are_probabilities(ranking: Ranking) -> bool:
 
 
 def check_probabilities(ranking: Ranking, purpose: str) -> None:
+    ranking.check_complete(purpose)
     if not are_probabilities(ranking):
         raise InputError(f"{purpose} needs probabilities of the positive class, between 0 and 1. These scores are not.")
 

@@ -25,47 +25,73 @@ class Spread(NamedTuple):
 
 def spread(sample: Sample, influence: FloatArray) -> Spread:
     """`influence` is the figure's derivative by each row's (restated) weight. For AUC this is DeLong."""
+    influence = on_own_weights(sample, influence)
+    independent = spread_of_moments(sample, class_moments(sample, influence))
+    if sample.clusters is None:
+        return independent
+    weights, sizes = sample.row_weights, independent.sizes
+    sides = zip(sample.split(sample.clusters), sample.split(weights), strict=True)
+    units = min(1 / np.square(sum_by(clusters, own / own.sum(), 0)).sum() for clusters, own in sides if len(own))
+    totals = sum_by(sample.clusters, influence * weights, 0)
+    moments = _corrected(_moments(totals, None), np.count_nonzero(np.bincount(sample.clusters)))
+    # With no variation to measure the design effect by, assume the worst: a cluster is worth one row.
+    effect = max(1.0, moments[0] / independent.variance if independent.variance else min(filter(None, sizes)) / units)
+    return _spread(moments, units, (sizes[0] / effect, sizes[1] / effect))
+
+
+def on_own_weights(sample: Sample, influence: FloatArray) -> FloatArray:
+    """From the derivative by each restated weight to that by the row's own weight."""
     if sample.prevalence is not None:
         influence = _at_fixed_prevalence(sample, influence)
-    if sample.is_restated:
-        influence = influence * sample.by_row(*sample.class_factors(*sample.class_weights()))
+    return (
+        influence * sample.by_row(*sample.class_factors(*sample.class_weights())) if sample.is_restated else influence
+    )
+
+
+def class_moments(sample: Sample, influence: FloatArray) -> FloatArray:
+    """For each class, the sums of the 2nd to 4th powers of what its rows contribute. They add up over batches."""
+    if sample.repeats is None:
+        return np.array(
+            [
+                _moments(terms, None)
+                for terms in sample.split(influence if sample.weights is None else influence * sample.weights)
+            ]
+        )
+    factors = np.broadcast_to(sample.repeats, (3, len(sample))) if sample.powers is None else sample.powers[1:]
+    return np.array(list(map(_moments, sample.split(influence), sample.split(factors))))
+
+
+def spread_of_moments(sample: Sample, moments: FloatArray) -> Spread:
+    """For independent rows."""
     sizes = sample.effective_sizes()
-    terms = influence if sample.counts_rows else influence * sample.row_weights
-    repeats = sample.split(sample.row_weights) if sample.frequency else (None, None)
-    moments = sum(map(_moments, sample.split(terms), repeats, sample.class_sizes()), np.zeros(3))
-    units = min(filter(None, sizes))
-    if sample.clusters is not None:
-        independent, weights = moments[0], sample.row_weights
-        totals = sum_by(sample.clusters, influence * weights, 0)
-        shares = [
-            sum_by(c, w / w.sum(), 0)
-            for c, w in zip(sample.split(sample.clusters), sample.split(weights), strict=True)
-            if len(w)
+    return _spread(sum(map(_corrected, moments, sample.class_sizes()), np.zeros(3)), min(filter(None, sizes)), sizes)
+
+
+def _moments(terms: FloatArray, factors: FloatArray | None) -> FloatArray:
+    squares = terms * terms
+    # einsum, not dot: BLAS would start threads of its own and make the result depend on their number.
+    if factors is None:
+        return np.array([squares.sum(), np.einsum("i,i", squares, terms), np.einsum("i,i", squares, squares)])
+    return np.array(
+        [
+            np.einsum("i,i", squares, factors[0]),
+            *(np.einsum("i,i,i", squares, *pair) for pair in zip((terms, squares), factors[1:], strict=True)),
         ]
-        clusters = [1 / np.square(share).sum() for share in shares]
-        moments, units = _moments(totals, None, np.count_nonzero(np.bincount(sample.clusters))), min(clusters)
-        # With no variation to measure the design effect by, assume the worst: a cluster is worth one row.
-        effect = max(1.0, moments[0] / independent) if independent > 0 else max(1.0, min(filter(None, sizes)) / units)
-        sizes = sizes[0] / effect, sizes[1] / effect
+    )
+
+
+def _corrected(moments: FloatArray, units: Numbers) -> FloatArray:
+    """For a sum of independent terms: its variance, its third moment and the variance's own variance."""
+    (second, third, fourth), correction = moments, units / (units - 1) if units > 1 else 1.0
+    return np.array([second * correction, third, (fourth - second**2 / max(units, 1)) * correction**2])
+
+
+def _spread(moments: FloatArray, units: float, sizes: tuple[float, float]) -> Spread:
     variance, third, variance_of_variance = map(float, moments)
     if variance < 1e-150:
         return Spread(variance, 0.0, 0.0, max(units - 1, 1), sizes)
     reliability = 2 * variance**2 / max(variance_of_variance, 2 * variance**2 / sum(sizes))
     return Spread(variance, third / variance, reliability, max(units - 1, 1), sizes)
-
-
-def _moments(terms: FloatArray, repeats: FloatArray | None, units: Numbers) -> FloatArray:
-    """For a sum of independent terms: its variance, its third moment and the variance's own variance."""
-    squares = terms * terms
-    counted = squares if repeats is None else squares * repeats
-    # einsum, not dot: BLAS would start threads of its own and make the result depend on their number.
-    second, third, fourth = (
-        counted.sum(),
-        np.einsum("i,i", counted, terms),
-        np.einsum("i,i", counted, squares),
-    )
-    correction = units / (units - 1) if units > 1 else 1.0
-    return np.array([second * correction, third, (fourth - second**2 / max(units, 1)) * correction**2])
 
 
 def _at_fixed_prevalence(sample: Sample, influence: FloatArray) -> FloatArray:

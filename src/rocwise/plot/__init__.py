@@ -5,6 +5,7 @@ No matplotlib setting is changed. Long curves are thinned for drawing only.
 
 from ._curves import det, pr, roc
 from ._intervals import classes, differences, segments
+from ._monitoring import drift, trend
 from ._scores import calibration, confusion, net_benefit, scores
 from ._thresholds import cost, gain, ks, lift, thresholds
 
@@ -15,6 +16,7 @@ __all__ = [
     "cost",
     "det",
     "differences",
+    "drift",
     "gain",
     "ks",
     "lift",
@@ -24,4 +26,5 @@ __all__ = [
     "scores",
     "segments",
     "thresholds",
+    "trend",
 ]

@@ -15,6 +15,7 @@ from .._core.ranking import Steps
 from .._decision.goal import Goal
 from .._decision.point import OperatingPoint
 from .._decision.search import Criterion
+from .._monitoring.result import Monitoring
 from .._stats.estimate import Estimate
 
 POINTS = 6000
@@ -54,6 +55,11 @@ def series_of(data: Any, names: Sequence[Any] | None = None, goal: Goal | None =
         every = {name: Series(name, m.curve, 0, m.point, data.study.criterion, m) for name, m in data.by_model.items()}
         best = list(dict.fromkeys([data.leading.name, *data.selection.contest.ranked, *every]))[:MOST_CURVES]
         default = [name for name in every if name in best]
+    elif isinstance(data, Monitoring):
+        every = {name: Series(name, curve, 0) for name, curve in data.curves.items()}
+        if not every:
+            raise InputError("No period has labels of both classes, so none has a curve.")
+        default = list(dict.fromkeys(list(every)[round(share * (len(every) - 1) / 4)] for share in range(5)))
     else:
         curves = {"": data} if isinstance(data, Curve) else data.curves if isinstance(data, Multiclass) else data
         if not isinstance(curves, Mapping) or not curves or not all(isinstance(c, Curve) for c in curves.values()):

@@ -67,7 +67,7 @@ def finish(ax: Axes, x: str, y: str, *, legend: str | None = None, grid: Any = "
     if legend and entries:
         place: dict[str, Any] = {"loc": legend}
         if legend == "above":
-            place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "columnspacing": 1, "borderaxespad": 0}
+            place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 6, "columnspacing": 1, "borderaxespad": 0}
         elif legend == "below" or len(entries) > 7:
             widths, half = [len(str(entry.get_label())) for entry in entries], (len(entries) + 1) // 2
             columns = 2 if max(widths[:half]) + max(widths[half:], default=0) <= 60 else 1

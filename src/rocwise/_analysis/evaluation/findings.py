@@ -10,7 +10,7 @@ from ..._core.errors import listing, option, plural
 from ..._decision.search import NOISE
 from ..._stats.calibration import are_probabilities
 from .. import naming
-from ..finding import FEW_ROWS, Finding, ranking_findings, undefined_groups
+from ..finding import FEW_ROWS, Finding, ranking_findings, undefined_groups, unmatched_keys
 from .folds import missing_class
 from .models import Model
 from .segments import Segment
@@ -28,6 +28,7 @@ def findings(models: dict[str, Model], selection: Selection, segments: list[Segm
     one_class_folds = {fold.name: why for fold in study.folds if (why := missing_class(fold.rankings[first.name]))}
     return [
         *ranking_findings({name: (model.curve, model.estimate("auc")) for name, model in models.items()}),
+        *unmatched_keys(study.notes),
         *_several_negative_labels(study),
         *_fold_scales_differ(study),
         *_few_rows(study),
@@ -38,6 +39,7 @@ def findings(models: dict[str, Model], selection: Selection, segments: list[Segm
         *_segments_differ(segments),
         *_rare_positives(first),
         *_calibration(models),
+        *_read_in_batches(study),
     ]
 
 
@@ -125,6 +127,20 @@ def _rare_positives(model: Model) -> Iterator[Finding]:
             f"precision and AP: {model.name} has AP {wording.rate(model.estimate('average_precision').value)}, "
             f"against {wording.rate(prevalence)} for guessing.",
         )
+
+
+def _read_in_batches(study: Study) -> Iterator[Finding]:
+    if study.has_rows:
+        return
+    text = "The data was read in batches, so there is no swap set: that needs both models' rows side by side."
+    if not all(curve.ranking.is_complete for curve in study.curves.values()):
+        text = (
+            "The data was read in batches. AUC, AP, KS, thresholds and counts are exact. Variances, cross-fitting, "
+            "charts and threshold tables use a summary with exact counts at up to 260,000 thresholds, which moves "
+            "an AUC interval by under 1e-9. Calibration, net benefit and the swap set need every row in memory and "
+            "are left out."
+        )
+    yield Finding("read-in-batches", text)
 
 
 def _calibration(models: dict[str, Model]) -> Iterator[Finding]:

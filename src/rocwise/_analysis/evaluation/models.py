@@ -162,7 +162,8 @@ class Model:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return self.curve.calibration(level=self.level) if are_probabilities(self.curve.ranking) else None
+        ranking = self.curve.ranking
+        return self.curve.calibration(level=self.level) if ranking.is_complete and are_probabilities(ranking) else None
 
     @cached_property
     def band_rows(self) -> list[dict[str, Any]]:

@@ -28,6 +28,8 @@ from .verdict import baseline, verdict
 if TYPE_CHECKING:
     import polars as pl
 
+    from ..._decision.policy import Policy
+
 SCHEMA_VERSION = 1
 _DIFFERENCE_COLUMNS = (
     "a",
@@ -60,6 +62,8 @@ class Evaluation(Result):
     """The selected model's thresholds for blocking and reviewing, if a review cost was given."""
     findings: list[Finding]
     model_info: dict[str, dict[str, Any]]
+    deployed: "Policy | None" = None
+    """The policy, where making it needed more of the data than the result keeps."""
 
     @property
     def selected(self) -> str | None:
@@ -110,6 +114,12 @@ class Evaluation(Result):
         if name is None and self.selected is None:
             raise InfeasibleGoalError(self.verdict.replace("\n", " "))
         return self.by_model[check_models("model", [name or self.selected], list(self.by_model))[0]]
+
+    def policy(self) -> "Policy":
+        """The selected model, its threshold and goal, and the reference to monitor against. It holds no rows."""
+        from .deployment import policy_of
+
+        return self.deployed or policy_of(self.model(), self.triage)
 
     @property
     def leading(self) -> Model:
@@ -168,7 +178,7 @@ class Evaluation(Result):
     @cached_property
     def swap_rows(self) -> list[dict[str, Any]]:
         rivals = [name for name in self.selection.contest.ranked if name != self.selected]
-        if not rivals or self.point is None or self.selected is None:
+        if not rivals or self.point is None or self.selected is None or not self.study.has_rows:
             return []
         own, rival = (self.study.curves[name].ranking for name in (self.selected, rivals[0]))
         return swap_rows(own, rival, self.point.flag_rate, self.level, (self.selected, rivals[0]))

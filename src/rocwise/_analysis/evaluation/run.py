@@ -1,6 +1,7 @@
 """`rw.evaluate`: from a table of scores to a model and a threshold."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,20 @@ from ..._core.errors import InputError, check_share
 from ..._decision.amounts import check_goal
 from ..._decision.goal import Goal
 from ..._decision.triage import Review, triage
+from ..._sources.engines.choice import feed_of
+from ..._sources.engines.feed import Feed, WholeFeed
 from ..._sources.rows import Missing, WeightKind
-from ..._sources.tables import as_list, source_of
+from ..._sources.tables import Source, Wanted, as_list, is_name, source_of
 from ..._stats.bootstrap import generator
 from .. import naming
+from .batches import load_batches, obstacle_in
 from .findings import findings
 from .gates import Requirement, against_champion, challenger, check_margin
 from .models import RANKING_FIGURES, Model
 from .result import Evaluation
 from .segments import segments_of
 from .selection import Contest, Selection, leading
-from .study import Spec, Study, check_models, load, load_test, score_names
+from .study import Spec, Study, check_models, load, score_names
 
 
 def evaluate(
@@ -35,6 +39,10 @@ def evaluate(
     test: Any = None,
     fold: Any = None,
     segment: Any = None,
+    time: Any = None,
+    every: str | int | None = None,
+    tz: str | None = None,
+    features: Any = None,
     review_cost: float | None = None,
     review_capacity: float | None = None,
     require: Any = None,
@@ -48,6 +56,7 @@ def evaluate(
     prevalence: float | None = None,
     level: float = 0.95,
     seed: int = 0,
+    stream: bool | None = None,
 ) -> Evaluation:
     """Choose a model and its threshold from a dataframe, a dict of arrays or a file.
 
@@ -65,15 +74,19 @@ def evaluate(
         Columns of your own for the model table, as `{"forest": {"latency_ms": 12}}`.
     test
         Held-out data to validate on. Without it, the folds or seeded cross-fitting do that.
+    time, every, tz, features
+        For `result.policy()`: the times and periods from which it learns normal variation, and the columns to watch.
     review_cost, review_capacity
         The cost of reviewing a row, and the largest share of rows that can be: adds thresholds for allow, review,
         block.
     require, champion, margin
         Gates: conditions such as "auc>=0.75", and a model that the best other one may trail by `margin` at most.
+    stream
+        Whether to read the data in batches, in bounded memory. By default large files and lazy tables are.
     lower_is_positive
         True, or the models whose low scores are flagged.
     """
-    source = source_of(data)
+    source = source_of(data, label)
     names = score_names(source, label, scores)
     if isinstance(lower_is_positive, bool | np.bool_):
         lower_is_positive = names if lower_is_positive else []
@@ -94,9 +107,40 @@ def evaluate(
     judge = Judge(names, rank_by, prefer, model_info, require, champion, margin, level, seed)
     wants_review = review_cost is not None or review_capacity is not None
     review = Review.checked(review_cost, review_capacity, spec.goal) if wants_review else None
-    held_out = None if test is None else source_of(test)
-    study = load(source.load(spec.wanted()), spec)
-    return judge(study, held_out and load_test(held_out, study), review)
+    held_out = None if test is None else source_of(test, label)
+    context = None
+    if any(part is not None for part in (time, every, features)):
+        from ..periods.reference import Context  # it needs polars, which arrays in memory otherwise do not
+
+        context = Context.of(source, features, time, every, tz)
+    study, feed = _study(source, spec, context.wanted() if context else [], stream, review)
+    result = judge(study, None if held_out is None else _test_study(held_out, study, stream, review), review)
+    if context is None or result.selected is None:
+        return result
+    from .deployment import in_context
+
+    return replace(result, deployed=in_context(result.policy(), result.model(), feed, context))
+
+
+def _study(source: Source, spec: Spec, more: Wanted, stream: bool | None, review: Review | None) -> tuple[Study, Feed]:
+    feed = feed_of(
+        source, spec.wanted() + more, stream, len(spec.scores), obstacle_in(spec, has_review=review is not None)
+    )
+    return (load(feed.table, spec) if isinstance(feed, WholeFeed) else load_batches(feed, source, spec)), feed
+
+
+def _test_study(source: Source, study: Study, stream: bool | None, review: Review | None) -> Study:
+    """Held-out rows with the same columns, read by the same rules."""
+    spec = replace(study.spec, positive=study.rows.positive, fold=None, segment=None)
+    arrays = [value for value in (spec.label, spec.weight, spec.cluster) if value is not None and not is_name(value)]
+    if arrays or "<array>" in spec.goal.to_dict().values():
+        raise InputError(
+            "With test=, give labels, weights, clusters and costs as column names: an array fits one table."
+        )
+    try:
+        return _study(source, spec, [], stream if source.batches or source.on_spark is not None else False, review)[0]
+    except InputError as error:
+        raise InputError(f"In the test data: {error}") from None
 
 
 class Judge:

@@ -51,16 +51,15 @@ class Segment:
 
 def segments_of(model: Model) -> list[Segment]:
     study, point, level = model.study, model.point, model.level
-    if study.segment_groups is None:
+    if not (parts := study.segments(model.name, None if point is None else point.threshold)):
         return []
     stakes = study.criterion.stakes
     metrics = [*_TESTED, flag_rate, *([study.criterion.objective] if stakes else [])] if point else []
     segments, outcomes = [], []
-    for name, members in study.segment_groups.members().items():
-        ranking = model.curve.ranking.take(members)
+    for name, (ranking, own_stakes) in parts.items():
         figures = {figure: _ranking_figure(ranking, figure, level) for figure in RANKING_FIGURES}
         if point is not None:
-            outcomes.append(Outcomes.at(ranking, point.threshold, stakes and stakes.take(study.rows.sample, members)))
+            outcomes.append(Outcomes.at(ranking, point.threshold, own_stakes))
             figures |= {metric.name: outcomes[-1].estimate(metric, level) for metric in metrics}
         sizes = ranking.sample.class_sizes()
         segments.append(Segment(name, sum(sizes), sizes[0], missing_class(ranking), figures))

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.arrays import FloatArray
-from ..._core.errors import InfeasibleGoalError
+from ..._core.errors import InfeasibleGoalError, InputError
 from ..._core.parallel import each
 from ..._decision.outcomes import Outcomes
 from ..._decision.search import NOISE
 from ..._stats.distributions import holm
 from ..._stats.estimate import Estimate
+from ..._stats.spread import Spread
 from ..._stats.tests import corrected_test
 from .. import inference, naming
 from ..statistics import AtBestThreshold, Statistic
@@ -64,7 +65,7 @@ class Contest:
                     self.models[model.name] = model
             except InfeasibleGoalError:
                 continue
-        self._influences: dict[str, FloatArray | None] = {}
+        self._spreads: dict[Any, dict[tuple[str, str], Spread | None]] = {}
         self._differences: dict[tuple[str, str], Estimate] = {}
 
     @property
@@ -126,16 +127,39 @@ class Contest:
                 self._by_fold[a] - self._by_fold[b], model.study.test_share, model.level, value, optimism
             ):
                 return found
-        absent = [name for name in (a, b) if name not in self._influences]
-        worked_out = each(lambda name: self.figures[name].influence(), absent, size=len(first.ranking.keys))
-        self._influences.update(zip(absent, worked_out, strict=True))
-        influences = [self._influences[a], self._influences[b]]
-        pooled = inference.compare(first, second, level=model.level, seed=model.seed, influences=influences)
+        usual = next((pair for pair in ((a, b), (b, a)) if pair in self._pairs), None)
+        joint = self._joint_spreads(self._pairs if usual else ((a, b),))[usual or (a, b)]
+        if joint is None and not model.study.has_rows:
+            raise InputError(
+                f"In batches, models cannot be compared on {first.label}: that needs the bootstrap. Choose another "
+                "statistic."
+            )
+        pooled = inference.compare(first, second, level=model.level, seed=model.seed, joint=joint)
         return (
             replace(pooled, note=pooled.note or "On the pooled rows: the folds show no spread.")
             if model.study.folds
             else pooled
         )
+
+    @cached_property
+    def _pairs(self) -> tuple[tuple[str, str], ...]:
+        if len(self.models) > EVERY_PAIR_UP_TO:
+            return tuple((self.ranked[0], rival) for rival in self.ranked[1:])
+        return tuple(combinations(self.models, 2))
+
+    def _joint_spreads(self, pairs: tuple[tuple[str, str], ...]) -> dict[tuple[str, str], Spread | None]:
+        """Of many pairs at once, since for data in batches that takes a pass over it."""
+        if pairs not in self._spreads:
+            names, study = list(dict.fromkeys(name for pair in pairs for name in pair)), self.models[pairs[0][0]].study
+            found = each(lambda name: self.figures[name].influence(), names, size=len(study.rows.sample))
+            influences = {
+                name: (self.figures[name].ranking, own)
+                for name, own in zip(names, found, strict=True)
+                if own is not None
+            }
+            spreads = study.paired(influences, list(pairs)) if len(influences) == len(names) else [None] * len(pairs)
+            self._spreads[pairs] = dict(zip(pairs, spreads, strict=True))
+        return self._spreads[pairs]
 
     def clearly_better(self, a: str, b: str) -> bool:
         found = self.difference(a, b)
@@ -143,9 +167,7 @@ class Contest:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        pairs = list(combinations(self.models, 2))
-        if len(self.models) > EVERY_PAIR_UP_TO:
-            pairs = [(self.ranked[0], rival) for rival in self.ranked[1:]]
+        pairs = self._pairs
         found = [self.difference(*pair) for pair in pairs]
         adjusted = holm([np.nan if estimate.p_value is None else estimate.p_value for estimate in found])
         return [

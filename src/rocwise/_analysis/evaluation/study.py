@@ -1,9 +1,11 @@
 """The user's table, loaded once: every model's curve on the same rows, and the goal made ready for them."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..._core.arrays import FloatArray
 from ..._core.errors import InputError, listing, option
 from ..._core.parallel import each
 from ..._core.ranking import Ranking
@@ -15,6 +17,7 @@ from ..._sources.columns import categories
 from ..._sources.groups import MAX_FOLDS, MAX_SEGMENTS, Groups
 from ..._sources.rows import Missing, Rows, Screen, WeightKind, check_both_classes, gather
 from ..._sources.tables import Kind, Source, Table, as_list, is_name, likely_scores
+from ..._stats.spread import Spread, spread
 from ..curve import Curve
 
 MAX_MODELS = 500
@@ -58,6 +61,7 @@ class Study:
     fold_groups: Groups | None = None
     segment_groups: Groups | None = None
     paths: tuple[Any, ...] = ()
+    notes: Sequence[str] = ()
     splits: list[Fold] | None = None
     """Folds that are not a partition of the rows, as repeated cross-validation gives."""
     split_ratio: float | None = None
@@ -66,6 +70,28 @@ class Study:
     @property
     def test_share(self) -> float:
         return self.split_ratio or 1 / max(len(self.folds) - 1, 1)
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the models' rankings still line up row by row."""
+        return True
+
+    def segments(self, model: str, threshold: float | None) -> dict[Any, tuple[Ranking, Stakes | None]]:
+        """Each segment's ranking and stakes, good for at least the given threshold."""
+        ranking, stakes = self.curves[model].ranking, self.criterion.stakes
+        members = {} if self.segment_groups is None else self.segment_groups.members()
+        return {
+            name: (ranking.take(part), stakes and stakes.take(self.rows.sample, part)) for name, part in members.items()
+        }
+
+    def paired(
+        self, influences: Mapping[str, tuple[Ranking, FloatArray]], pairs: list[tuple[str, str]]
+    ) -> list[Spread]:
+        """The spread of each pair's difference, from the influence of each row of each model's ranking."""
+        sample = self.rows.sample
+        return each(
+            lambda pair: spread(sample, influences[pair[0]][1] - influences[pair[1]][1]), pairs, size=len(sample)
+        )
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -110,7 +136,7 @@ def check_models(option_name: str, names: list[Any], models: list[Any]) -> list[
 
 
 def load(table: Table, spec: Spec) -> Study:
-    screen, label = Screen(spec.missing), table.column("label", spec.label)
+    screen, label = Screen(spec.missing, notes=table.notes), table.column("label", spec.label)
     labels = screen.labels(label, spec.positive)
     scores = {str(name): screen.numbers(table.column("score", name)) for name in spec.scores}
     amounts = screen_amounts(spec.goal, screen, table.column)
@@ -135,18 +161,4 @@ def load(table: Table, spec: Spec) -> Study:
     if folds is not None and folds.codes.min() == folds.codes.max():
         raise table.column("fold", spec.fold).error("has only one value, but validation needs at least 2 folds.")
     curves = {name: Curve(rows, ranking) for name, ranking in zip(scores, rankings, strict=True)}
-    return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments, table.paths)
-
-
-def load_test(source: Source, study: Study) -> Study:
-    """Held-out rows with the same columns, read by the same rules."""
-    spec = replace(study.spec, positive=study.rows.positive, fold=None, segment=None)
-    arrays = [value for value in (spec.label, spec.weight, spec.cluster) if value is not None and not is_name(value)]
-    if arrays or "<array>" in spec.goal.to_dict().values():
-        raise InputError(
-            "With test=, give labels, weights, clusters and costs as column names: an array fits only one table."
-        )
-    try:
-        return load(source.load(spec.wanted()), spec)
-    except InputError as error:
-        raise InputError(f"In the test data: {error}") from None
+    return Study(spec, rows, curves, criterion_for(spec.goal, amounts, rows), folds, segments, table.paths, table.notes)

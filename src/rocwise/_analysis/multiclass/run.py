@@ -86,7 +86,8 @@ def multiclass(
 
 def _from_table(data: Any, y: Any, scores: Any, classes: Any, others: list[Any]) -> tuple[Table, Any, Any]:
     """The table, and its labels and scores in the forms that are otherwise given directly."""
-    source, labels, names = source_of(data), as_list(y), as_list(scores)
+    labels, names = as_list(y), as_list(scores)
+    source = source_of(data, labels[0] if labels else None)
     if not names:
         if len(labels) != 1:
             raise InputError("For multilabel targets, name a score column for each label column, in the same order.")

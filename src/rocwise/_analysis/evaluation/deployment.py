@@ -1,0 +1,91 @@
+"""From the selected model to a policy."""
+
+from dataclasses import replace
+from math import isfinite
+
+import numpy as np
+
+from ..._core.confusion import MONEY, find_metric, precision
+from ..._core.display import plain
+from ..._decision.goal import Goal
+from ..._decision.outcomes import Outcomes
+from ..._decision.policy import Policy, ReviewThresholds
+from ..._decision.triage import Triage
+from ..._sources.bins import Bins
+from ..._sources.engines.feed import Feed
+from ..._sources.tables import is_name
+from ..._stats.estimate import Estimate
+from ..periods.counting import Watched
+from ..periods.reference import Context, profile_of, with_context
+from ..periods.signals import watched_figures
+from ..statistics import CurveSummary
+from .models import Model
+
+
+def _at_launch(model: Model, name: str) -> Estimate:
+    assert model.point is not None
+    ranking = model.curve.ranking
+    if name == "auc":
+        return model.pooled(name)
+    if name == "positive_rate":
+        return Outcomes.at(ranking, ranking.sign * np.inf).estimate(precision, model.level)
+    # The search flatters the cost. The rates must be those of this very threshold, not of each fold's.
+    if name in MONEY and model.held_out is not None:
+        return model.held_out.estimate(find_metric(name), model.level)
+    return model.point.interval(name, level=model.level)
+
+
+def policy_of(model: Model, triage: Triage | None) -> Policy:
+    assert model.point is not None
+    study, ranking, auc = model.study, model.curve.ranking, model.statistic("auc")
+    assert isinstance(auc, CurveSummary)
+    effect = 1.0 if ranking.sample.clusters is None else sum(ranking.sample.effective_sizes()) / sum(auc.spread().sizes)
+    estimates = {name: _at_launch(model, name) for name in watched_figures(study.spec.goal)}
+    review = None
+    if triage is not None:
+        block, last = (end if isfinite(end) else None for end in (triage.block_threshold, triage.review_threshold))
+        review = ReviewThresholds(block, last, *triage.review)
+    return Policy(
+        model.name,
+        str(study.spec.label) if is_name(study.spec.label) else None,
+        plain(study.rows.positive),
+        plain(study.rows.negatives),
+        ranking.lower_is_positive,
+        model.point.threshold,
+        Goal(**study.spec.goal.to_dict()),
+        review,
+        plain({name: {"value": e.value, "low": e.low, "high": e.high} for name, e in (model.validated or {}).items()}),
+        profile_of(ranking, model.point.threshold, estimates, float(effect)),
+    )
+
+
+def watching(policy: Policy) -> Watched:
+    """The policy's own columns and bins."""
+    reference = policy.reference
+    return Watched(
+        score=policy.model,
+        lower_is_positive=policy.lower_is_positive,
+        threshold=policy.threshold,
+        score_bins=reference.score.bins,
+        grid=Bins(reference.grid.edges),
+        label=policy.label,
+        positive=policy.positive,
+        negatives=policy.negatives,
+        goal=policy.goal,
+        features={name: found.bins for name, found in reference.features.items()},
+    )
+
+
+def in_context(policy: Policy, model: Model, feed: Feed, context: Context) -> Policy:
+    spec, sample = model.study.spec, model.curve.ranking.sample
+    watched = replace(
+        watching(policy),
+        score=next(name for name in spec.scores if str(name) == model.name),
+        label=spec.label,
+        goal=spec.goal,
+        weight=spec.weight,
+        weight_kind=spec.weight_kind,
+        factors=sample.class_factors(*sample.class_weights()) if sample.is_restated else None,
+        missing="drop",
+    )
+    return replace(policy, reference=with_context(policy.reference, feed, watched, context, model.level))

@@ -1,0 +1,1 @@
+"""After launch: drift, alerts and a new threshold."""

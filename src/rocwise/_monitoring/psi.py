@@ -1,0 +1,95 @@
+"""`rw.psi`: how far one column has moved between two samples."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._core import wording
+from .._core.arrays import sum_by
+from .._core.display import Block, Grid, Result, frame, plain
+from .._core.errors import InputError, check_count, listing, plural
+from .._sources.bins import MAX_BINS, Bins, ranking_of, tally_of
+from .._sources.columns import Column, numbers
+from .._stats.distributions import chi_square_tail
+from .._stats.psi import Shift
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False)
+class Psi(Result):
+    """The population stability index. `p_value` takes rows to be independent; `rw.monitor` does not need to."""
+
+    value: float
+    p_value: float
+    table: "pl.DataFrame" = field()  # type: ignore[assignment]
+    """Each bin's counts, raw shares and contribution."""
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(
+            {"value": self.value, "p_value": self.p_value, "table": self.table.to_dicts(), "notes": self.notes}
+        )
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [
+                row["bin"],
+                wording.percent(row["reference_share"]),
+                wording.percent(row["current_share"]),
+                f"{row['contribution']:.4f}",
+            ]
+            for row in self.table.to_dicts()
+        ]
+        summary = f"PSI {wording.rate(self.value)} over {plural(len(rows), 'bin')}, p {wording.p_value(self.p_value)}."
+        return [" ".join([summary, *self.notes]), Grid("", ["bin", "reference", "current", "contribution"], rows)]
+
+
+def _bins(reference: Column, bins: Any) -> Bins:
+    if not np.isscalar(bins):
+        edges = numbers(Column("the list of bin edges", bins)).astype(float)
+        if not 0 < len(edges) <= MAX_BINS or not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
+            raise InputError(f"bins must be a count, or 1 to {MAX_BINS} finite inner edges in rising order.")
+        return Bins(edges.tolist())
+    count = check_count("bins", bins, 2, MAX_BINS // 3)
+    try:
+        if "categor" not in str(getattr(reference.values, "dtype", "")).lower():
+            return Bins.of_ranking(ranking_of(numbers(reference)), count)
+    except InputError:
+        pass  # not numbers, so categories
+    return Bins.of_tally(tally_of(reference), least=1)
+
+
+def psi(reference: Any, current: Any, *, bins: Any = 10) -> Psi:
+    """The PSI of a numeric or categorical column. `bins` is a number of the reference's quantiles, or inner edges."""
+    columns = Column("the reference sample", reference), Column("the current sample", current)
+    frozen = _bins(columns[0], bins)
+    before, after = counts = [sum_by(frozen.codes(column), None, len(frozen)) for column in columns]
+    for column, own in zip(columns, counts, strict=True):
+        if not own[:-1].any():
+            raise column.error(f"has no usable values ({own[-1]:,.0f} missing). Check the column.")
+    shift, labels, shares = (
+        Shift.of(before, after),
+        np.array(frozen.labels()),
+        (before / before.sum(), after / after.sum()),
+    )
+    shown = before + after > 0
+    shown[:-1] |= not np.isscalar(bins)
+    notes = []
+    if np.count_nonzero(before[:-1]) == 1:
+        notes.append("The reference is constant, or lies in one bin.")
+    if shift.smoothed:
+        notes.append(
+            f"One sample has no rows in: {listing(labels[(before > 0) != (after > 0)], 4)}. So every bin got half a "
+            "count."
+        )
+    if before[-1] or after[-1]:
+        notes.append(
+            f"The missing share went from {wording.percent(shares[0][-1])} to {wording.percent(shares[1][-1])}."
+        )
+    table = {"bin": labels, "reference_count": before.astype(int), "current_count": after.astype(int)}
+    table |= {"reference_share": shares[0], "current_share": shares[1], "contribution": shift.contributions}
+    p_value = float(chi_square_tail(shift.value / shift.unit, shift.dof))
+    return Psi(shift.value, p_value, frame({name: values[shown] for name, values in table.items()}), notes)

@@ -1,0 +1,1 @@
+"""Data of any size: an engine delivers batches, or runs our counting on its partitions."""

@@ -1,0 +1,222 @@
+"""CSV and its kin. polars parses the fields; what it would misread in silence is caught or mended first."""
+
+import codecs
+import csv
+import mmap
+import re
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import chardet
+import numpy as np
+import polars as pl
+
+from ..._core.errors import InputError, option, plural
+from ..._core.parallel import each
+from ..file import File
+from .part import HEAD_ROWS, Part, column_names, find_header
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_DELIMITERS = "\t;|,"
+_END = "\ue000"
+"""A last line of our own. An unclosed quote swallows it."""
+_SAMPLE = 8 << 20
+_BLOCK = 1 << 18
+_WINDOW = 64 << 20
+
+
+def encoding_of(path: Path, file: File) -> str:
+    if file.encoding is not None:
+        try:
+            "".encode(file.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f'"{file.encoding}" is not an encoding. Try utf-8, gbk, cp1252 or utf-16') from None
+        return codecs.lookup(file.encoding).name
+    with path.open("rb") as stream:
+        head = stream.read(_SAMPLE)
+    if b"\0" not in head and not head.startswith(codecs.BOM_UTF8):
+        if head.isascii():
+            return "utf-8"
+        # A table is mostly digits, which would drown the few words that show its encoding.
+        lines = islice(
+            (line for line in head[: head.rfind(b"\n") + 1 or None].splitlines() if not line.isascii()), 2000
+        )
+        fields = dict.fromkeys(re.split(rb"[,;\t\n]", b"\n".join(lines)))
+        head = b" ".join(field for field in fields if not field.isascii()) + b" "
+    if (found := chardet.detect(head, include_encodings=_ENCODINGS)["encoding"]) is None:
+        raise InputError("it holds binary data, not a table. Save it as CSV, Parquet, Arrow, JSON Lines or xlsx")
+    return codecs.lookup(found).name
+
+
+def as_utf8(path: Path, file: File, scratch: Callable[[], Path]) -> Path:
+    """The file itself, or a copy in UTF-8 with line feeds: all that polars reads."""
+    encoding = encoding_of(path, file)
+    with path.open("rb") as stream:
+        if encoding in ("utf-8", "utf-8-sig") and not re.search(rb"\r[^\n]", stream.read(_BLOCK)):
+            return path
+    with path.open(encoding=encoding) as source, (copy := scratch()).open("w", encoding="utf-8", newline="") as target:
+        shutil.copyfileobj(source, target)
+    return copy
+
+
+def _delimiter(lines: list[str], hint: Any, file: File) -> str:
+    if file.delimiter is not None:
+        delimiter = "\t" if file.delimiter in ("tab", r"\t") else file.delimiter
+        if len(delimiter.encode()) != 1 or delimiter in '"\r\n':
+            raise InputError(f'{option("delimiter")} must be one character, or "tab"')
+        return delimiter
+    # The header is the one line without decimal commas or free text.
+    field = re.compile(rf"(^|[{_DELIMITERS}])\W?\s*{re.escape(str(hint).strip())}\s*\W?([{_DELIMITERS}]|$)", re.I)
+    headers = [line for line in lines if field.search(line)] or lines
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff(
+            max(headers, key=lambda line: max(map(line.count, _DELIMITERS)))[:10_000], _DELIMITERS
+        ).delimiter
+    except (csv.Error, ValueError):
+        return "\t"  # a single column
+
+
+def open_delimited(path: Path, file: File, hint: Any, scratch: Callable[[], Path]) -> Part:
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        lines = list(islice(iter(lambda: stream.readline(_SAMPLE), ""), HEAD_ROWS))
+    if any("\0" in line for line in lines):
+        raise InputError(f"it holds binary data, or text in another encoding. Name that with {option('encoding')}")
+    delimiter = _delimiter([line.rstrip("\r\n") for line in lines], hint, file)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    head = [(row, reader.line_num) for row in reader]
+    header, skipped = head[find_header([row for row, _ in head], hint, file.header_row)]
+    names = column_names(header)
+    body: list[tuple[Path, int, int]] = []
+
+    def checked() -> tuple[Path, int, int]:
+        """A file whose rows are regular, the lines to skip in it, and its rows."""
+        if not body:
+            rows = _regular_rows(path, skipped, delimiter, len(names))
+            body.append((path, skipped, rows) if rows else _rewritten(path, skipped, delimiter, len(names), scratch()))
+        return body[0]
+
+    def scan(floats: Collection[str]) -> pl.LazyFrame:
+        source, skip, rows = checked()
+        schema = {name: pl.Float64 if name in floats else pl.String for name in names}
+        return pl.scan_csv(
+            source,
+            has_header=False,
+            skip_lines=skip,
+            separator=delimiter,
+            schema=schema,
+            ignore_errors=bool(floats),
+            glob=False,
+        ).head(rows)
+
+    return Part(names, scan, lambda: checked()[2], True, delimiter == ";")
+
+
+def _regular_rows(path: Path, skipped: int, delimiter: str, width: int) -> int:
+    """The number of rows, if all have their separators, none is empty and quotes only enclose fields; else 0.
+
+    When it reads some columns only, polars shifts the fields of a ragged row and joins the rows between two stray
+    quotes. Counting bytes rules both out at a tenth of the cost of parsing.
+    """
+    with path.open("rb") as stream:
+        for _ in range(skipped):
+            stream.readline()
+        start, size = stream.tell(), stream.seek(0, 2)
+        stream.seek(max(start, size - 1000))
+        tail = stream.read()
+        end = size - len(tail) + len(tail.rstrip(b"\r\n"))
+        separators = lines = quotes = 0
+        # A window at a time, so that the mapped file never counts as memory in use.
+        for offset in range(0, end if end > start else 0, _WINDOW):
+            first = max(offset - mmap.ALLOCATIONGRANULARITY, 0)
+            view = np.frombuffer(
+                mmap.mmap(stream.fileno(), min(offset + _WINDOW, end) - first, access=mmap.ACCESS_READ, offset=first),
+                np.uint8,
+            )
+            for counted in _count_blocks(view, max(offset, start) - first, ord(delimiter), width, quotes):
+                if counted is None:
+                    return 0
+                separators, lines, quotes = separators + counted[0], lines + counted[1], quotes + counted[2]
+    return lines + 1 if end > start and quotes % 2 == 0 and separators == (width - 1) * (lines + 1) else 0
+
+
+def _count_blocks(
+    view: Any, start: int, separator: int, width: int, quotes_before: int
+) -> Iterator[tuple[int, int, int] | None]:
+    """Separators and line ends outside quotes, and quotes, in each block; None for a block that is irregular."""
+    starts = range(start, len(view), _BLOCK)
+    quotes = each(lambda at: int(np.count_nonzero(view[at : at + _BLOCK] == ord('"'))), starts, size=len(view) // 100)
+    empty_row = re.compile(rb"\n%s{%d}(?:[\r\n]|\Z)" % (re.escape(bytes([separator])), width - 1))
+    is_open = (np.cumsum([quotes_before, *quotes]) % 2).astype(bool)
+
+    def count(index: int) -> tuple[int, int, int] | None:
+        block, before = (
+            view[starts[index] : starts[index] + _BLOCK],
+            view[starts[index] - 1 : starts[index] + _BLOCK - 1],
+        )
+        separators, ends = block == separator, block == ord("\n")
+        if quotes[index] or is_open[index]:
+            marks = block == ord('"')
+            outside = np.logical_xor.accumulate(marks) == is_open[index]
+            if not np.isin(before[: len(block)][marks & ~outside], (separator, ord("\n"), ord('"'))).all():
+                return None
+            separators &= outside
+            ends &= outside
+        gaps, stops = separators.nonzero()[0], ends.nonzero()[0]
+        if width == 1:
+            return None if len(gaps) or (np.diff(stops) <= 2).any() else (0, len(stops), quotes[index])
+        # Between the block's first and last line end, each line must hold the next so many separators.
+        if len(stops) > 1:
+            inner = gaps[slice(*gaps.searchsorted(stops[[0, -1]]))]
+            if len(inner) != (width - 1) * (len(stops) - 1):
+                return None
+            first, last = inner[:: width - 1], inner[width - 2 :: width - 1]
+            if (first < stops[:-1]).any() or (last > stops[1:]).any():
+                return None
+        # An empty row is nothing but its separators. Only a block with a line as short needs searching for one.
+        lengths = np.diff(stops, prepend=-1, append=len(block))
+        if lengths.min() <= width + 1 and empty_row.search(
+            view[starts[index] - 1 : starts[index] + _BLOCK + width].data
+        ):
+            return None
+        return len(gaps), len(stops), quotes[index]
+
+    return iter(each(count, range(len(starts)), size=len(view) // 100))
+
+
+def _rewritten(path: Path, skipped: int, delimiter: str, width: int, copy: Path) -> tuple[Path, int, int]:
+    """A regular copy without the empty rows, or an error that names the line that is ragged."""
+    rows = 0
+    with path.open(encoding="utf-8", newline="") as source, copy.open("w", encoding="utf-8", newline="") as target:
+        reader = csv.reader(
+            chain(islice(source, skipped, None), [_END]), delimiter=delimiter, skipinitialspace=delimiter != " "
+        )
+        writer = csv.writer(target, delimiter=delimiter, lineterminator="\n")
+        filled = ((row, reader.line_num + skipped) for row in reader if any(map(str.strip, row)))
+        for row, line in filled:
+            if row == [_END]:
+                break
+            if row[-1].endswith(_END):
+                raise InputError("a quote is opened and never closed, so it seems to be cut off. Export it again")
+            if len(row) < width or any(map(str.strip, row[width:])):
+                raise _ragged(line, row, width, is_last=next(filled, (None,))[0] == [_END])
+            writer.writerow(row[:width])
+            rows += 1
+    if not rows:
+        raise InputError("it has a header but no rows. Check that the export finished")
+    return copy, 0, rows
+
+
+def _ragged(line: int, row: list[str], width: int, *, is_last: bool) -> InputError:
+    remedy = (
+        "The file seems to be cut off, or ends in a footer: export it again or remove that line"
+        if is_last and len(row) < width
+        else (
+            f"Put quotes around fields that hold the delimiter, or give {option('delimiter')} or {option('header_row')}"
+        )
+    )
+    return InputError(f"line {line:,} has {plural(len(row), 'field')}, but the header has {width}. {remedy}")
