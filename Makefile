@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench bench-scale calibration
+.PHONY: demo test bench bench-breadth bench-scale calibration
 
 demo: $(VENV)/.installed
 	$(BIN)/rocwise evaluate examples/flights.csv.gz --label late \
@@ -18,6 +18,9 @@ test: $(VENV)/.installed-dev
 bench: $(VENV)/.installed-bench .venv-nannyml/.installed
 	NANNYML_PYTHON=.venv-nannyml/bin/python $(BIN)/python benchmarks/speed.py $(ONLY)
 
+bench-breadth: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/breadth.py $(ONLY)
+
 bench-scale: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/scale.py $(ONLY)
 
@@ -30,7 +33,7 @@ $(BIN)/python:
 # NannyML pins versions that rocwise's environment cannot share.
 .venv-nannyml/.installed:
 	$(PYTHON) -m venv .venv-nannyml
-	.venv-nannyml/bin/python -m pip install --quiet nannyml
+	.venv-nannyml/bin/python -m pip install --quiet nannyml statsmodels
 	touch $@
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python

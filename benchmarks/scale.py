@@ -8,6 +8,8 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,9 +53,14 @@ def command(path, *flags):
     return time.perf_counter() - start, usage.ru_maxrss / 2**20, json.loads(output)["models"][0]["auc"]["value"]
 
 
-def files():
+def _duckdb_auc(path):
     import duckdb
 
+    start = time.perf_counter()
+    return duckdb.execute(GROUP_AND_WINDOW, [str(path)]).fetchone()[0], time.perf_counter() - start
+
+
+def files():
     heading("`rocwise evaluate` on Parquet")
     notes = []
     for prevalence in 0.02, 0.5:
@@ -64,10 +71,10 @@ def files():
             ]
             path = write(folder, 100_000_000, prevalence)
             ours, memory, auc = min(command(path) for _ in range(2))
-            start = time.perf_counter()
-            expected = duckdb.execute(GROUP_AND_WINDOW, [str(path)]).fetchone()[0]
-            peer = {"DuckDB, AUC alone": time.perf_counter() - start}
-        race(f"100M rows, {prevalence:.0%} positive", ours, peer, target=3)
+            # In a process of its own, since a child's peak memory would start from this one's.
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                expected, peer = pool.submit(_duckdb_auc, path).result()
+        race(f"100M rows, {prevalence:.0%} positive", ours, {"DuckDB, AUC alone": peer}, target=3)
         notes.append(
             f"At {prevalence:.0%}: peak memory {memory:.2f} GB (at most 1.5); AUC differs from DuckDB's by "
             f"{abs(auc - expected):.0e}; 10M rows take {small[0][0]:.1f} s loaded whole and {small[1][0]:.1f} s in "
@@ -113,7 +120,7 @@ def spark():
     session.stop()
 
 
-SECTIONS = {section.__name__: section for section in (files, spark, billion)}
+SECTIONS = {section.__name__: section for section in (files, billion, spark)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

@@ -8,11 +8,13 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import polars_ds
 import rapidstats
@@ -25,6 +27,7 @@ from timing import heading, race, scored, seconds
 import rocwise as rw
 from rocwise._sources.tables import source_of
 
+DEMO = Path(__file__).parent.parent / "examples" / "flights.csv.gz"
 TEN_MILLION = list(product((0.01, 0.5), (np.float32, np.float64)))
 
 
@@ -137,13 +140,14 @@ def reading():
     y, *scores = scored(10_000_000, 0.05, models=2)
     table = pl.DataFrame({"id": np.arange(len(y)), "y": y, "a": scores[0].round(6), "b": scores[1].round(6)})
     with TemporaryDirectory() as folder:
-        table.write_csv(path := Path(folder, "scores.csv"))
-        race(
-            "The label and one score of a clean CSV, 10M rows",
-            lambda: source_of(path, "y").load([("y", "text"), ("a", "number")]),
-            {"`polars.read_csv`": seconds(lambda: pl.read_csv(path, columns=["y", "a"]))},
-            within=1.3,
-        )
+        for kind, label in ("0 and 1", pl.col("y")), ("words", pl.col("y").replace_strict({0: "good", 1: "bad"})):
+            table.with_columns(label).write_csv(path := Path(folder, "scores.csv"))
+            race(
+                f"One score and the labels ({kind}) of a clean CSV, 10M rows",
+                lambda: source_of(path, "y").load([("y", "text"), ("a", "number")]),
+                {"`polars.read_csv`": seconds(lambda: pl.read_csv(path, columns=["y", "a"]))},
+                within=1.3,
+            )
 
 
 def monitoring():
@@ -165,7 +169,78 @@ def monitoring():
     race("Fitting on 500k rows, then 2M rows in 52 weeks with 10 features", ours, {"NannyML": peer}, target=5)
 
 
-SECTIONS = {section.__name__: section for section in (areas, uncertainty, groups_and_classes, reading, monitoring)}
+def other_inputs():
+    heading("Other inputs, and `rocwise.metrics`")
+    y, score = scored(5_000_000, 0.1)
+    weight, rounded = np.random.default_rng(1).random(len(y)), score.round(2)
+    race("Weighted AUC, 5M rows", lambda: rw.curve(y, score, weight=weight).auc, auc_peers(y, score, weight), target=2)
+    race("AUC of scores with two decimals, 5M rows", lambda: rw.curve(y, rounded).auc, auc_peers(y, rounded), target=2)
+    for dtype in "str", "object":
+        words = pd.Series(np.where(y, "late", "early"), dtype=dtype)
+        peer = {"scikit-learn": lambda: sklearn.roc_auc_score(words, score)}
+        race(
+            f"AUC, text labels in pandas ({dtype}), 5M rows",
+            lambda: rw.curve(words, score, positive="late").auc,
+            peer,
+            target=10,
+            least=1,
+        )
+    for name, target in {
+        "roc_auc_score": 25,
+        "average_precision_score": 20,
+        "roc_curve": 6,
+        "precision_recall_curve": 6,
+        "det_curve": 6,
+    }.items():
+        ours, theirs = (partial(getattr(module, name), y, score) for module in (rw.metrics, sklearn))
+        race(f"`{name}`, 5M rows", ours, {"scikit-learn": theirs}, target=target)
+    for prevalence in 0.1, 0.5:
+        ours, theirs = (partial(module.roc_auc_score, *scored(1000, prevalence)) for module in (rw.metrics, sklearn))
+        race(f"`roc_auc_score`, 1,000 rows, {prevalence:.0%} positive", ours, {"scikit-learn": theirs}, target=25)
+
+
+def start_up():
+    heading("Start-up, as whole processes")
+
+    def process(*words):
+        return seconds(lambda: subprocess.run(words, check=True, capture_output=True), least=8)
+
+    numpy, scikit = (process(sys.executable, "-c", f"import {name}") for name in ("numpy", "sklearn.metrics"))
+    first = process(sys.executable, "-c", "import rocwise as rw; rw.curve([0, 1], [0.1, 0.2]).auc")
+    race("`import rocwise` and a first AUC", first, {"`import numpy`": numpy}, within=1.6)
+    command, peer = Path(sys.executable).with_name("rocwise"), {"`import sklearn.metrics`": scikit}
+    race("`rocwise --help`", process(command, "--help"), peer, target=4)
+    flags = [
+        "--label",
+        "late",
+        "--score",
+        "logistic",
+        "--score",
+        "forest",
+        "--score",
+        "boosting",
+        "--cost-fp",
+        "10",
+        "--cost-fn",
+        "100",
+    ]
+    race("`rocwise evaluate` on the demo's file", process(command, "evaluate", DEMO, *flags), peer, target=1)
+    result = rw.evaluate(
+        DEMO, label="late", scores=["logistic", "forest", "boosting"], goal=rw.Goal(cost_fp=10, cost_fn=100)
+    )
+    with TemporaryDirectory() as folder:
+        race(
+            "Drawing its report",
+            lambda: rw.report(result, Path(folder, "report.html")),
+            {"three seconds": 3.0},
+            within=1,
+        )
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (areas, other_inputs, start_up, uncertainty, groups_and_classes, reading, monitoring)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

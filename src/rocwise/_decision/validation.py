@@ -98,6 +98,7 @@ def _split_counts(counts: FloatArray, rng: np.random.Generator) -> tuple[IntArra
     if worth_listing(counts):
         origins = np.arange(len(counts)).repeat(whole)
         return origins, np.ones(len(origins)), _even_folds(len(origins), rng)
-    shares = rng.multinomial(whole, np.full(FOLDS, 1 / FOLDS))
+    filled = whole.nonzero()[0]
+    shares = rng.multinomial(whole[filled], np.full(FOLDS, 1 / FOLDS))
     origins, folds = shares.nonzero()
-    return origins, shares[origins, folds].astype(np.float64), folds
+    return filled[origins], shares[origins, folds].astype(np.float64), folds

@@ -5,13 +5,15 @@ from math import sqrt
 
 import numpy as np
 
-from .._core.arrays import FloatArray, Numbers
+from .._core.arrays import FloatArray
 from .._core.errors import InputError
+from .._core.parallel import each
 from .._core.ranking import Ranking
 from .estimate import Estimate
 from .spread import spread
 from .tests import t_test
 
+_BLOCK = 1 << 15
 _NEVER_CERTAIN = 1e-15
 """A probability of exactly 0 or 1 is moved in by this much, so that one wrong row leaves a finite loss."""
 _MOST_CERTAIN = 1e-6
@@ -39,44 +41,66 @@ def log_losses(ranking: Ranking) -> FloatArray:
     return -np.log(np.maximum(np.concatenate([positives, 1 - negatives]), _NEVER_CERTAIN))
 
 
-def _logits(ranking: Ranking) -> FloatArray:
-    scores = ranking.scores.clip(_MOST_CERTAIN, 1 - _MOST_CERTAIN)
-    return np.log(scores / (1 - scores))
+def _logistic_fit(ranking: Ranking, with_slope: bool, level: float) -> Estimate:
+    """The correction that a logistic regression adds to the scores' logits: its slope, or a lone intercept."""
+    sample, size = ranking.sample, 1 + with_slope
+    total, weights = (
+        sum(sample.class_weights()),
+        None if sample.weights is None and not sample.is_restated else sample.restated_weights(),
+    )
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(sample), _BLOCK)]
 
+    def to_logits(block: slice) -> FloatArray:
+        scores = np.negative(ranking.keys[block], dtype=np.float64).clip(_MOST_CERTAIN, 1 - _MOST_CERTAIN)
+        return np.log(scores / (1 - scores))
 
-def _logistic_fit(ranking: Ranking, logits: FloatArray, columns: list[Numbers], level: float) -> Estimate:
-    """The last coefficient of the correction that a logistic regression on the columns adds to the logits."""
-    from scipy.special import expit
+    pieces = list(zip(blocks, each(to_logits, blocks, size=len(sample)), strict=True))
+    coefficients = np.zeros(2)
 
-    sample = ranking.sample
-    total = sum(sample.class_weights())
-    labels, weights = sample.by_row(1.0, 0.0), sample.restated_weights() / total
-    coefficients, fitted = np.zeros(len(columns)), logits
+    def errors(block: slice, logits: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each row's label less its chance, and that chance's variance."""
+        chances = 1 / (1 + np.exp((-coefficients[0] - (1 + coefficients[1]) * logits).clip(max=700)))
+        residuals = -chances
+        residuals[: max(sample.positive_rows - block.start, 0)] += 1
+        return residuals, chances * (1 - chances)
+
+    def sums(piece: tuple[slice, FloatArray]) -> list[float]:
+        block, logits = piece
+        pull, stiffness = (values if weights is None else values * weights[block] for values in errors(block, logits))
+        tilted = stiffness * logits
+        return [
+            pull.sum(),
+            np.einsum("i,i", pull, logits),
+            stiffness.sum(),
+            tilted.sum(),
+            np.einsum("i,i", tilted, logits),
+        ]
+
     for _ in range(100):
-        chances = expit(fitted)
-        pull, stiffness = weights * (labels - chances), weights * chances * (1 - chances)
-        hessian = np.array([[(stiffness * a * b).sum() for a in columns] for b in columns])
-        if np.linalg.cond(hessian) > 1e12 or hessian.trace() < 1e-12:
+        found = np.sum(each(sums, pieces, size=len(sample)), axis=0) / total
+        hessian = found[[[2, 3], [3, 4]]][:size, :size]
+        if hessian[0, 0] < 1e-12 or np.linalg.cond(hessian) > 1e12:
             break
-        step = np.linalg.solve(hessian, [(pull * column).sum() for column in columns])
-        if np.abs(step).max() < 1e-7:
-            lever = sum(a * column for a, column in zip(np.linalg.inv(hessian)[-1], columns, strict=True))
-            measured = spread(sample, lever * (labels - chances) / total)
-            found = t_test(coefficients[-1] + step[-1], sqrt(measured.variance), measured.dof, level, "sandwich t")
-            return replace(found, p_value=None)
+        step = np.linalg.solve(hessian, found[:size])
         # Newton's step overshoots from a poor start; bounding its effect on a typical logit keeps it on course.
-        change = sum(a * column for a, column in zip(step, columns, strict=True))
-        damping = min(1.0, 1 / sqrt((weights * np.square(change)).sum()))
-        coefficients, fitted = coefficients + damping * step, fitted + damping * change
+        reach = sqrt(step @ hessian @ step / hessian[0, 0])
+        coefficients[:size] += step / max(reach, 1.0)
+        if np.abs(step).max() < 1e-6:
+            lever = np.append(np.linalg.inv(hessian)[-1], 0) / total
+            influence = each(
+                lambda piece: errors(*piece)[0] * (lever[0] + lever[1] * piece[1]), pieces, size=len(sample)
+            )  # noqa: B023
+            measured = spread(sample, np.concatenate(influence))
+            estimate = t_test(coefficients[size - 1], sqrt(measured.variance), measured.dof, level, "sandwich t")
+            return replace(estimate, p_value=None)
     return Estimate.undefined(level, "The scores are constant or separate the classes, so no line can be fitted.")
 
 
 def calibration_slope(ranking: Ranking, level: float) -> Estimate:
     """1 is ideal. Below 1, the scores are too extreme."""
-    logits = _logits(ranking)
-    return _logistic_fit(ranking, logits, [1.0, logits], level).scaled(1, 1)
+    return _logistic_fit(ranking, True, level).scaled(1, 1)
 
 
 def calibration_intercept(ranking: Ranking, level: float) -> Estimate:
     """With the slope held at 1 ("calibration in the large"). 0 is ideal. Below 0, the scores are too high."""
-    return _logistic_fit(ranking, _logits(ranking), [1.0], level)
+    return _logistic_fit(ranking, False, level)

@@ -5,10 +5,10 @@ import csv
 import mmap
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chardet
 import numpy as np
@@ -24,8 +24,9 @@ _DELIMITERS = "\t;|,"
 _END = "\ue000"
 """A last line of our own. An unclosed quote swallows it."""
 _SAMPLE = 8 << 20
-_BLOCK = 1 << 18
-_WINDOW = 64 << 20
+_BLOCK = 1 << 19
+_WINDOW = 16 << 20
+_Counts = tuple[int, int, int]
 
 
 def encoding_of(path: Path, file: File) -> str:
@@ -120,7 +121,7 @@ def _regular_rows(path: Path, skipped: int, delimiter: str, width: int) -> int:
     """The number of rows, if all have their separators, none is empty and quotes only enclose fields; else 0.
 
     When it reads some columns only, polars shifts the fields of a ragged row and joins the rows between two stray
-    quotes. Counting bytes rules both out at a tenth of the cost of parsing.
+    quotes. Counting bytes rules both out at a fraction of the cost of parsing.
     """
     with path.open("rb") as stream:
         for _ in range(skipped):
@@ -129,63 +130,63 @@ def _regular_rows(path: Path, skipped: int, delimiter: str, width: int) -> int:
         stream.seek(max(start, size - 1000))
         tail = stream.read()
         end = size - len(tail) + len(tail.rstrip(b"\r\n"))
-        separators = lines = quotes = 0
-        # A window at a time, so that the mapped file never counts as memory in use.
-        for offset in range(0, end if end > start else 0, _WINDOW):
+        shape = _Shape(ord(delimiter), width, by_line=size <= _WINDOW)
+
+        def count(offset: int, is_open: bool = False) -> _Counts | None:
+            # A window at a time, so that the mapped file never counts as memory in use.
             first = max(offset - mmap.ALLOCATIONGRANULARITY, 0)
-            view = np.frombuffer(
-                mmap.mmap(stream.fileno(), min(offset + _WINDOW, end) - first, access=mmap.ACCESS_READ, offset=first),
-                np.uint8,
+            window = mmap.mmap(
+                stream.fileno(), min(offset + _WINDOW, end) - first, access=mmap.ACCESS_READ, offset=first
             )
-            for counted in _count_blocks(view, max(offset, start) - first, ord(delimiter), width, quotes):
-                if counted is None:
-                    return 0
-                separators, lines, quotes = separators + counted[0], lines + counted[1], quotes + counted[2]
-    return lines + 1 if end > start and quotes % 2 == 0 and separators == (width - 1) * (lines + 1) else 0
+            return _count_window(window, max(offset, start) - first, shape, is_open)
+
+        offsets, total = range(0, end if end > start else 0, _WINDOW), np.zeros(3, int)
+        for offset, counted in zip(offsets, each(count, offsets, size=size), strict=True):
+            # Each window was counted as if it began outside quotes, as nearly all do.
+            if (counted := count(offset, True) if total[2] % 2 else counted) is None:
+                return 0
+            total += counted
+    separators, lines, quotes = total.tolist()
+    return lines + 1 if offsets and quotes % 2 == 0 and separators == (width - 1) * (lines + 1) else 0
 
 
-def _count_blocks(
-    view: Any, start: int, separator: int, width: int, quotes_before: int
-) -> Iterator[tuple[int, int, int] | None]:
-    """Separators and line ends outside quotes, and quotes, in each block; None for a block that is irregular."""
-    starts = range(start, len(view), _BLOCK)
-    quotes = each(lambda at: int(np.count_nonzero(view[at : at + _BLOCK] == ord('"'))), starts, size=len(view) // 100)
-    empty_row = re.compile(rb"\n%s{%d}(?:[\r\n]|\Z)" % (re.escape(bytes([separator])), width - 1))
-    is_open = (np.cumsum([quotes_before, *quotes]) % 2).astype(bool)
+class _Shape(NamedTuple):
+    separator: int
+    width: int
+    by_line: bool
+    """Whether each line is checked, and not just the total, which a short and a long row together could pass."""
 
-    def count(index: int) -> tuple[int, int, int] | None:
-        block, before = (
-            view[starts[index] : starts[index] + _BLOCK],
-            view[starts[index] - 1 : starts[index] + _BLOCK - 1],
-        )
-        separators, ends = block == separator, block == ord("\n")
-        if quotes[index] or is_open[index]:
-            marks = block == ord('"')
-            outside = np.logical_xor.accumulate(marks) == is_open[index]
-            if not np.isin(before[: len(block)][marks & ~outside], (separator, ord("\n"), ord('"'))).all():
+
+def _count_window(window: mmap.mmap, start: int, shape: _Shape, is_open: bool) -> _Counts | None:
+    """Separators and line ends outside quotes, and quotes; None if something is irregular."""
+    separators = lines = quotes = 0
+    empty_row = re.compile(rb"\n%s{%d}(?:[\r\n]|\Z)" % (re.escape(bytes([shape.separator])), shape.width - 1))
+    view, has_quotes = np.frombuffer(window, np.uint8), is_open or window.find(b'"', start) >= 0
+    for at in range(start, len(view), _BLOCK):
+        block = view[at - 1 : at + _BLOCK]  # with the byte before it
+        is_separator, is_end = block == shape.separator, block == ord("\n")
+        if has_quotes:
+            is_quote = block[1:] == ord('"')
+            outside = np.logical_xor.accumulate(is_quote) == (quotes + is_open) % 2
+            if not np.isin(block[:-1].compress(is_quote & ~outside), (shape.separator, ord("\n"), ord('"'))).all():
                 return None
-            separators &= outside
-            ends &= outside
-        gaps, stops = separators.nonzero()[0], ends.nonzero()[0]
-        if width == 1:
-            return None if len(gaps) or (np.diff(stops) <= 2).any() else (0, len(stops), quotes[index])
-        # Between the block's first and last line end, each line must hold the next so many separators.
-        if len(stops) > 1:
-            inner = gaps[slice(*gaps.searchsorted(stops[[0, -1]]))]
-            if len(inner) != (width - 1) * (len(stops) - 1):
-                return None
-            first, last = inner[:: width - 1], inner[width - 2 :: width - 1]
-            if (first < stops[:-1]).any() or (last > stops[1:]).any():
-                return None
-        # An empty row is nothing but its separators. Only a block with a line as short needs searching for one.
-        lengths = np.diff(stops, prepend=-1, append=len(block))
-        if lengths.min() <= width + 1 and empty_row.search(
-            view[starts[index] - 1 : starts[index] + _BLOCK + width].data
+            is_separator[1:] &= outside
+            is_end[1:] &= outside
+            quotes += int(np.count_nonzero(is_quote))
+        # An empty row starts with a separator. So does one whose first field is missing, so look closer.
+        may_be_empty = shape.width == 1 or (is_end[:-1] & is_separator[1:]).any()
+        if may_be_empty and empty_row.search(view[at - 1 : at + _BLOCK + shape.width].data):
+            return None
+        if (
+            shape.by_line
+            and (np.diff(is_separator.nonzero()[0].searchsorted(is_end.nonzero()[0])) != shape.width - 1).any()
         ):
             return None
-        return len(gaps), len(stops), quotes[index]
-
-    return iter(each(count, range(len(starts)), size=len(view) // 100))
+        separators, lines = (
+            separators + int(np.count_nonzero(is_separator[1:])),
+            lines + int(np.count_nonzero(is_end[1:])),
+        )
+    return separators, lines, quotes
 
 
 def _rewritten(path: Path, skipped: int, delimiter: str, width: int, copy: Path) -> tuple[Path, int, int]:

@@ -63,7 +63,9 @@ def tidy(
             for n in columns
             if frame[n].dtype == pl.String and kinds[n] != "text" and n not in written
         }
-    shown |= {"." for n, c in columns.items() if n not in written and c.dtype.is_float() and (c % 1 != 0).any()}
+    shown |= {
+        "." for n, c in columns.items() if written and n not in written and c.dtype.is_float() and (c % 1 != 0).any()
+    }
     for name, found in written.items():
         marks = [mark for mark in found.marks if decimal in (None, mark)]
         if len(marks) == 2:
@@ -113,4 +115,4 @@ def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def may_be_rounded(numbers: pl.Series) -> bool:
-    return any(end is not None and abs(end) >= EXACT_INTEGERS for end in (numbers.min(), numbers.max()))  # type: ignore[arg-type, operator]
+    return bool(pl.select((pl.lit(numbers).abs() >= EXACT_INTEGERS).any()).item())
