@@ -105,21 +105,21 @@ def main(words):
             for name in names:
                 if (work := WORK[name](inputs)) is None:
                     continue
-                if rows >= SIZES[-2]:  # tracing costs next to nothing on large arrays
-                    tracemalloc.start()
                 times[name].append(seconds(work, budget=0.3, least=1))
-                peaks[name].append(tracemalloc.get_traced_memory()[1])
-                tracemalloc.stop()
+                if rows in SIZES[1:3]:
+                    tracemalloc.start()
+                    work()
+                    peaks[name].append(tracemalloc.get_traced_memory()[1])
+                    tracemalloc.stop()
     print(
-        f"| Work | {' | '.join(f'{rows:,} rows' for rows in SIZES)} | Time, 1M to 10M | Memory, 1M to 10M "
+        f"| Work | {' | '.join(f'{rows:,} rows' for rows in SIZES)} | Time, 1M to 10M | Memory, 100k to 1M "
         f"|\n|{'---|' * 7}"
     )
     for name in names:
         cells = [f"{1e3 * duration:,.{1 if duration < 0.01 else 0}f} ms" for duration in times[name]]
-        growth = (
-            [f"{values[3] / values[2]:.1f}x" for values in (times[name], peaks[name])] if len(cells) == 4 else [""] * 3
-        )
-        print(f"| {name} | {' | '.join(cells + growth)} |")
+        cells += [f"{times[name][3] / times[name][2]:.1f}x"] if len(cells) == 4 else ["", ""]
+        cells.append(f"{peaks[name][1] / peaks[name][0]:.1f}x")
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

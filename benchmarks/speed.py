@@ -4,6 +4,7 @@ Our times start from raw arrays and include validation and copies. Each peer get
 it likes best, converted outside the timing.
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -205,6 +206,7 @@ def start_up():
     def process(*words):
         return seconds(lambda: subprocess.run(words, check=True, capture_output=True), least=8)
 
+    compileall.compile_dir(Path(rw.__file__).parent, quiet=1)  # as installing does
     numpy, scikit = (process(sys.executable, "-c", f"import {name}") for name in ("numpy", "sklearn.metrics"))
     first = process(sys.executable, "-c", "import rocwise as rw; rw.curve([0, 1], [0.1, 0.2]).auc")
     race("`import rocwise` and a first AUC", first, {"`import numpy`": numpy}, within=1.6)

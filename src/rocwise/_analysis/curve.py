@@ -1,4 +1,6 @@
-"""One model's curve."""
+"""One model's curve. Methods import what they need, so that a bare AUC starts about as fast as NumPy does."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,24 +17,21 @@ from .._core.confusion import METRICS, Formula, fpr, precision, tpr, youden
 from .._core.display import Block, Result, frame, plain
 from .._core.errors import InputError, check_choice, check_share, listing, plural
 from .._core.ranking import Needs, Ranking
-from .._decision.amounts import check_goal, criterion_for, screen_amounts
-from .._decision.assurance import assured_best
-from .._decision.goal import Goal
-from .._decision.optimum import Optimum
-from .._decision.point import OperatingPoint
-from .._decision.search import Criterion
-from .._decision.triage import Review, Triage, triage
 from .._sources.columns import Column, vector
 from .._sources.rows import Missing, Rows, Screen, WeightKind, check_both_classes, gather
-from .._stats.calibration import check_probabilities
-from .._stats.estimate import Estimate
-from . import bands, inference, naming, score_bands
-from .calibration import Calibration
-from .inference import Method
-from .statistics import Statistic
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from .._decision.goal import Goal
+    from .._decision.point import OperatingPoint
+    from .._decision.search import Criterion
+    from .._decision.triage import Triage
+    from .._stats.estimate import Estimate
+    from .bands import Kind
+    from .calibration import Calibration
+    from .inference import Method
+    from .statistics import Statistic
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +81,8 @@ class Curve(Result):
     @cached_property
     def ks(self) -> float:
         """The largest TPR minus FPR."""
+        from .._decision.search import Criterion
+
         ranking = self.ranking.exact_for(Needs(searches=(Criterion(youden),)))
         return float(max(ranking.along_corners(lambda counts: youden(counts).max())))
 
@@ -92,6 +93,8 @@ class Curve(Result):
 
     def partial_auc(self, *, fpr: Any = None, tpr: Any = None, standardize: bool = True) -> float:
         """Area within a range of FPR or TPR: McClish's (chance is 0.5), or with `standardize=False` the raw one."""
+        from . import naming
+
         if (fpr is None) == (tpr is None):
             raise InputError("Give one range: fpr=(0, 0.1) or tpr=(0.9, 1).")
         span = naming.band("fpr", fpr) if tpr is None else naming.band("tpr", tpr)
@@ -102,6 +105,9 @@ class Curve(Result):
         return self._figure(name, goal, 0).value
 
     def _figure(self, name: str, goal: Goal | None, seed: int) -> Statistic:
+        from .._decision.optimum import Optimum
+        from . import naming
+
         chosen = None if goal is None else Optimum(self.best(goal), seed)
         return naming.statistic(name, self.ranking, chosen=chosen, seed=seed)
 
@@ -116,6 +122,8 @@ class Curve(Result):
         goal: Goal | None = None,
     ) -> Estimate:
         """A statistic with its interval: by the best default, or by "delong" (pROC's) or "bootstrap" (percentiles)."""
+        from . import inference
+
         if statistic == "threshold":
             if goal is None:
                 raise InputError("A threshold is chosen by a goal. Pass goal=rw.Goal(...).")
@@ -125,18 +133,20 @@ class Curve(Result):
 
     def band(
         self,
-        kind: bands.Kind = "roc",
+        kind: Kind = "roc",
         *,
         level: float = 0.95,
         simultaneous: bool = False,
         grid: Any = None,
         resamples: int = 2000,
         seed: int = 0,
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         """TPR by FPR ("roc") or precision by recall ("pr"), with `low` and `high`.
 
         A pointwise band covers each point of the grid at the level; a simultaneous one covers all at once.
         """
+        from . import bands
+
         check_choice("kind", kind, ("roc", "pr"))
         if simultaneous and kind == "pr":
             raise InputError('Simultaneous bands are for kind="roc".')
@@ -148,15 +158,15 @@ class Curve(Result):
         *columns, thresholds = self.ranking.tabulate(self.ranking.every_threshold(), *formulas.values())
         return {"threshold": thresholds, **dict(zip(formulas, columns, strict=True))}
 
-    def roc(self) -> "pl.DataFrame":
+    def roc(self) -> pl.DataFrame:
         """FPR and TPR at every threshold, from flagging nothing to flagging everything."""
         return frame(self._tabulate({"fpr": fpr, "tpr": tpr}))
 
-    def precision_recall(self) -> "pl.DataFrame":
+    def precision_recall(self) -> pl.DataFrame:
         """Recall and precision at every observed score."""
         return frame(self._tabulate({"recall": tpr, "precision": precision}))[1:]
 
-    def table(self, goal: Goal | None = None) -> "pl.DataFrame":
+    def table(self, goal: Goal | None = None) -> pl.DataFrame:
         """Every threshold with its counts and every metric, and with a goal's objective if one is given."""
         cells: dict[str, Formula] = {name: attrgetter(name) for name in ("tp", "fp", "fn", "tn")}
         columns: dict[str, Any] = self._tabulate({**cells, **METRICS})
@@ -171,12 +181,18 @@ class Curve(Result):
 
     def at(self, threshold: float, *, goal: Goal | None = None) -> OperatingPoint:
         """The operating point of any threshold, priced by a goal's costs if one is given."""
+        from .._decision.point import OperatingPoint
+
         if not isinstance(threshold, Real) or isnan(threshold):
             raise InputError(f"A threshold must be a number, not {threshold!r:.40}.")
         return OperatingPoint.at(self.ranking, float(threshold), None if goal is None else self._criterion(goal).stakes)
 
     def best(self, goal: Goal | None = None) -> OperatingPoint:
         """The threshold that serves the goal best (by default, the best F1), searched exactly."""
+        from .._decision.assurance import assured_best
+        from .._decision.goal import Goal
+        from .._decision.point import OperatingPoint
+
         goal = Goal() if goal is None else goal
         criterion = self._criterion(goal)
         if goal.assurance is None:
@@ -196,6 +212,8 @@ class Curve(Result):
 
         `review_capacity` is the largest share of all rows that can be reviewed.
         """
+        from .._decision.triage import Review, triage
+
         criterion = self._criterion(goal)
         review = Review.checked(review_cost, review_capacity, goal)
         assert criterion.stakes is not None
@@ -203,20 +221,30 @@ class Curve(Result):
 
     def calibration(self, *, bins: int = 10, level: float = 0.95) -> Calibration:
         """How well the scores serve as probabilities."""
+        from .._stats.calibration import check_probabilities
+        from .calibration import Calibration
+
         check_probabilities(self.ranking, "Calibration")
         return Calibration(self.ranking, bins, check_share("level", level))
 
-    def net_benefit(self, thresholds: Any = None) -> "pl.DataFrame":
+    def net_benefit(self, thresholds: Any = None) -> pl.DataFrame:
         """The decision curve: net benefit at each risk at which one would act, beside flagging all or nothing."""
+        from .._stats.calibration import check_probabilities
+        from . import score_bands
+
         check_probabilities(self.ranking, "Net benefit")
         risks = np.arange(1, 100) / 100 if thresholds is None else _shares("thresholds", thresholds, ends=False)
         return frame(score_bands.net_benefit(self.ranking, risks))
 
-    def score_bands(self, bands: int = 10, *, level: float = 0.95) -> "pl.DataFrame":
+    def score_bands(self, bands: int = 10, *, level: float = 0.95) -> pl.DataFrame:
         """Bands of equal weight, riskiest first, with positive rate, lift, cumulative capture and KS."""
+        from . import score_bands
+
         return frame(score_bands.band_rows(self.ranking, bands, check_share("level", level)))
 
     def _criterion(self, goal: Goal) -> Criterion:
+        from .._decision.amounts import check_goal, criterion_for, screen_amounts
+
         amounts = check_goal(goal).amounts
         if not all(isinstance(amount, float) for amount in amounts.values()):
             screen = Screen.after(self.rows)

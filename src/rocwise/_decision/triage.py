@@ -23,6 +23,8 @@ from .stakes import Stakes
 from .validation import held_out
 
 ACTIONS = ("block", "review", "allow")
+_VALIDATION_POINTS = 60_000
+"""On a longer curve each fold chooses among so many thresholds, far closer together than its own noise."""
 
 
 class Review(NamedTuple):
@@ -82,6 +84,7 @@ def triage(
 ) -> Triage:
     ranking.check_complete("The search for two thresholds")
     layout = Layout.of(ranking, ranking.every_threshold(), by_row=stakes.by_row or folds is not None)
+    coarse = Layout.of(ranking, layout.steps.thinned(_VALIDATION_POINTS), by_row=layout.cells is not None)
     block, last_reviewed, cost = _search(layout, stakes, review)
     steps = layout.steps.at([0, block, last_reviewed, -1])
     counts, thresholds = ranking.counts(steps), ranking.thresholds(steps)[1:3].tolist()
@@ -89,7 +92,7 @@ def triage(
     if test is not None:
         blocked, stopped = (Outcomes.by_row(test[0], threshold).flagged for threshold in thresholds)
         validated = _cost(test[0].sample, test[1], review, blocked, stopped, level)
-    elif held := held_out(layout, stakes, lambda weights: _search(layout, stakes, review, weights)[:2], seed, folds):
+    elif held := held_out(coarse, stakes, lambda weights: _search(coarse, stakes, review, weights)[:2], seed, folds):
         blocked, stopped = (held.steps < choice for choice in held.choices.T)
         validated = _cost(held.sample, held.stakes, review, blocked, stopped, level)
     sizes = zip(ACTIONS, np.diff(counts.tp).tolist(), np.diff(counts.fp).tolist(), strict=True)

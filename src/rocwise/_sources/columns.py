@@ -87,8 +87,8 @@ def array(column: Column) -> Array:
     values = column.values
     if type(values) is np.ndarray:
         return values
-    if isinstance(values, np.ma.MaskedArray):
-        return np.where(values.mask, None, values.data) if values.mask.any() else values.data  # type: ignore[call-overload]
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):  # a masked array, without importing numpy.ma
+        return np.array(values.tolist(), object) if values.mask.any() else np.asarray(values)
     if hasattr(values, "toarray"):
         return values.toarray()
     try:
@@ -214,6 +214,11 @@ def _series_categories(column: Column) -> Categories:
 
 
 def _array_categories(values: Array) -> Categories:
+    if values.dtype.kind in "US" and len(values):
+        is_first = values == values[0]
+        second = values[is_first.argmin()]
+        if not is_first.all() and (is_first | (values == second)).all():  # two labels, found without Python objects
+            return Categories(is_first.view(np.int8), [second.item(), values[0].item()])
     if values.dtype.kind not in "biufM":
         items = values.tolist()
         code_of = dict.fromkeys(items, -1)

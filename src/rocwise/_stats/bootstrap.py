@@ -15,7 +15,7 @@ _BATCH_CELLS = 1 << 17
 """Weights drawn at once. It bounds memory, and fixes the batches whatever the number of threads."""
 
 
-def generator(seed: int, *stream: int) -> np.random.Generator:
+def generator(seed: int, *stream: int) -> "np.random.Generator":
     return np.random.default_rng([check_count("seed", seed, 0, 2**63), *stream])
 
 
@@ -42,7 +42,7 @@ class _Stratum(NamedTuple):
             return cls(units, len(counts), len(owners), owners=owners)
         return cls(units, len(counts), int(counts.sum()), counts=counts)
 
-    def draw(self, rng: np.random.Generator, batch: int) -> Array:
+    def draw(self, rng: "np.random.Generator", batch: int) -> Array:
         """How often each unit is drawn.
 
         Stratifying keeps every class in every resample, but would freeze the positive rate, on which

@@ -1,7 +1,10 @@
 """Whether scores can be read as probabilities, and how good they are as such."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
@@ -87,13 +90,15 @@ def _logistic_fit(ranking: Ranking, with_slope: bool, level: float) -> Estimate:
         coefficients[:size] += step / max(reach, 1.0)
         if np.abs(step).max() < 1e-6:
             lever = np.append(np.linalg.inv(hessian)[-1], 0) / total
-            influence = each(
-                lambda piece: errors(*piece)[0] * (lever[0] + lever[1] * piece[1]), pieces, size=len(sample)
-            )  # noqa: B023
+            influence = each(partial(_influence, errors, lever), pieces, size=len(sample))
             measured = spread(sample, np.concatenate(influence))
             estimate = t_test(coefficients[size - 1], sqrt(measured.variance), measured.dof, level, "sandwich t")
             return replace(estimate, p_value=None)
     return Estimate.undefined(level, "The scores are constant or separate the classes, so no line can be fitted.")
+
+
+def _influence(errors: Callable[..., Any], lever: FloatArray, piece: tuple[slice, FloatArray]) -> FloatArray:
+    return errors(*piece)[0] * (lever[0] + lever[1] * piece[1])
 
 
 def calibration_slope(ranking: Ranking, level: float) -> Estimate:
