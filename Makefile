@@ -2,11 +2,18 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench bench-breadth bench-scale calibration
+.PHONY: demo test test-install bench bench-breadth bench-scale calibration
 
 demo: $(VENV)/.installed
+	mkdir -p demo
 	$(BIN)/rocwise evaluate examples/flights.csv.gz --label late \
-		--score logistic --score forest --score boosting --cost-fp 10 --cost-fn 100
+		--score logistic --score forest --score boosting --cost-fp 10 --cost-fn 100 \
+		--time scheduled --feature carrier --feature temp --feature visib \
+		--report demo/report.html --save demo/policy.json
+	@# The live flights do drift, so the monitor's status 1, for an open alert, is expected.
+	$(BIN)/rocwise monitor examples/flights_live.csv.gz --policy demo/policy.json \
+		--report demo/monitoring.html || test $$? = 1
+	@echo "Now open demo/report.html and demo/monitoring.html."
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -14,6 +21,9 @@ test: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --dist loadfile
+
+test-install:
+	PYTHON=$(PYTHON) bash tests/install.sh
 
 bench: $(VENV)/.installed-bench .venv-nannyml/.installed
 	NANNYML_PYTHON=.venv-nannyml/bin/python $(BIN)/python benchmarks/speed.py $(ONLY)
