@@ -148,6 +148,12 @@ def test_a_summary_gives_exact_figures_in_any_order(engine, pooled, data, option
     assert leaves(found.to_dict()) == same(rw.evaluate(data.lazy(), **options, stream=True).to_dict(), 1e-11)
 
 
+def test_an_engine_needs_no_option(engine, data):
+    assert rw.evaluate(engine(data), label="y", scores="a").curves["a"].auc == approx(
+        rw.curve(data["y"], data["a"]).auc, abs=1e-12
+    )
+
+
 def test_paired_auc_by_a_further_pass(engine, pooled, data):
     found, expected = (
         rw.evaluate(table, label="y", scores=["a", ODD], weight="w", stream=s)

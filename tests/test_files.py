@@ -108,6 +108,11 @@ FORMS = {
     "sas dates": dates(lambda moment: f"{moment:%d%b%Y:%H:%M:%S}".upper()),
     "spreadsheet dates": dates(lambda moment: f"{(moment - datetime(1899, 12, 30)) / timedelta(days=1):.8f}"),
     "unix times": dates(lambda moment: f"{(moment - datetime(1970, 1, 1)).total_seconds():.0f}"),
+    "compact times": dates(lambda moment: f"{moment:%Y%m%d%H}"),
+    "short years first": dates(lambda moment: f"{moment:%y/%m/%d %H:%M}"),
+    "r's write.table": lambda rows: text_of(
+        [rows[0], *([n, *row] for n, row in enumerate(rows[1:], 1))], " ", quoting=csv.QUOTE_ALL
+    ),
     "offsets": dates(lambda moment: f"{moment - timedelta(hours=5):%Y-%m-%d %H:%M:%S}-05:00"),
 }
 
@@ -146,6 +151,7 @@ def test_real_data_saved_again_gives_identical_json(real, form, tmp_path):
 def test_parts_in_a_folder_or_glob(real, tmp_path):
     rows, run, expected = real
     (tmp_path / "_SUCCESS").touch()
+    (tmp_path / "part-2.csv").write_text(text_of(rows[:1]))
     (tmp_path / "part-0.csv").write_text(text_of(rows[:3000]))
     (tmp_path / "part-1.csv").write_text(text_of([row[::-1] for row in [rows[0], *rows[3000:]]], ";"))
     assert run(tmp_path) == run(tmp_path / "part-*.csv") == expected
@@ -164,6 +170,14 @@ def test_standard_input():
     command = [sys.executable, "-m", "rocwise", "evaluate", "-", "--label", "y", "--score", "p"]
     run = subprocess.run(command, input=gzip.compress(b"y;p\n1;0,9\n0;0,2\n"), capture_output=True, check=True)
     assert (b"threshold 0.9" in run.stdout, run.stderr) == (True, b"")
+
+
+def test_an_output_may_not_be_standard_input_or_lie_in_a_folder_of_input(cli, tmp_path):
+    (path := tmp_path / "scores.csv").write_text("y,p\n1,2\n0,1\n")
+    with path.open() as piped:
+        command = [sys.executable, "-m", "rocwise", "evaluate", "-", "--label", "y", "--score", "p", "--tables", path]
+        assert b"also an input" in subprocess.run(command, stdin=piped, capture_output=True).stderr
+    assert "folder of input" in cli("evaluate --label y --score p", tmp_path, "--tables", tmp_path / "out.csv").err
 
 
 def auc_of(content, tmp_path, label="y", score="p", *, reading=None, **options):
@@ -202,6 +216,20 @@ def test_types_are_not_guessed_from_the_first_rows(form, tmp_path):
 )
 def test_labels_in_other_languages(tmp_path, encoding, label, bad, good):
     assert auc_of(f"{label},p\n{bad},0.9\n{good},0.2\n".encode(encoding), tmp_path, label, positive=bad).auc == 1
+
+
+def test_a_row_of_totals_is_not_a_negative(tmp_path):
+    with pytest.raises(rw.InputError, match='"Total" just once, at row index 40'):
+        auc_of("y,p\n" + "bad,2\ngood,1\n" * 20 + "Total,60\n", tmp_path, positive="bad")
+
+
+def test_full_width_and_decomposed_letters(tmp_path):
+    assert (
+        auc_of(
+            "\uff59,p\nde\u0301faut,\uff10\uff0e\uff19\nd\xe9faut,0.8\nok,0.1\n", tmp_path, positive="d\xe9faut"
+        ).n_positive
+        == 2
+    )
 
 
 def test_na_beside_two_classes_is_a_gap_not_a_negative(tmp_path):
@@ -292,6 +320,8 @@ def test_labels_in_another_file(cli, tmp_path):
     found = cli(words, labels, scores, "--missing", "drop").json
     assert (found["models"][0]["auc"]["value"], found["findings"][0]["code"]) == (0.5, "unmatched-keys")
     assert "1 label match no scored row (first '9')" in found["findings"][0]["message"]
+    scores.write_text("id,p\n01,0.9\n02,0.2\n")
+    assert "No key in" in cli(words, labels, scores).err
     scores.write_text("id,p\n1,0.9\n1,0.2\n")
     assert "1 duplicate key" in cli(words, labels, scores).err
 

@@ -109,6 +109,30 @@ def test_one_bad_week_is_open_only_while_it_is_the_latest_complete_one(policy):
     assert recovered.alerts["period"].n_unique() == 1
 
 
+def test_neither_missing_labels_nor_a_stray_date_closes_an_alert(policy):
+    data = later(shift=0.3)
+    unlabelled = data.with_columns(pl.when(pl.int_range(pl.len()) < 5000).then("y").alias("y"))
+    stray = pl.concat([data, data.head(1).with_columns(time=datetime(2024, 12, 29, 20))])
+    assert signals(rw.monitor(policy, unlabelled))[0] == signals(rw.monitor(policy, stray))[0] == "auc"
+    assert "2 weeks after it had no rows" in rw.monitor(policy, pl.concat([later(3), later(1, 18).head(100)])).verdict
+
+
+def test_features_mean_the_same_in_a_frame_and_in_text(tmp_path):
+    def typed(data):
+        return data.with_columns(pl.col("x").round(1).cast(pl.Float32), kind=pl.col("kind") == "p")
+
+    typed(later(rows=4000)).write_csv(path := tmp_path / "live.csv")
+    assert rw.monitor(launch(typed(weekly())), path).periods.select("psi_x", "psi_kind").to_numpy().max() < 0.01
+
+
+def test_a_feature_in_which_no_drift_could_show_is_refused():
+    text = weekly().with_columns(pl.col("x").cast(pl.String))
+    with pytest.raises(rw.InputError, match="has 'unknown' at row index 0"):
+        launch(text.with_columns(x=text["x"].scatter(0, "unknown")))
+    with pytest.raises(rw.InputError, match="none of them common"):
+        launch(text.with_columns(x="id" + pl.col("x")))
+
+
 def test_drift_ranks_below_performance_and_by_size(policy):
     data = later(shift=0.7).with_columns(x=pl.col("x") + 0.5, kind=pl.lit(None, pl.String))
     watch = rw.monitor(policy, data)
@@ -201,9 +225,7 @@ def test_the_real_flights(cli, shared, tmp_path):
     assert "retrain" in (tmp_path / "watch.html").read_text("utf-8").partition("<svg")[0]
 
 
-@pytest.mark.parametrize(
-    "data", [later(), later().drop("y", "x"), later().head(1), later().filter(y=0).gather([0, 1, 5000])]
-)
+@pytest.mark.parametrize("data", [later(), later().drop("y", "x"), later().head(1), later().filter(y=0)[[0, 1, 5000]]])
 def test_any_run_can_be_drawn_and_reported(policy, data, tmp_path):
     watch = rw.monitor(policy, data)
     for chart in rw.plot.trend, rw.plot.drift:
@@ -220,7 +242,7 @@ def test_any_run_can_be_drawn_and_reported(policy, data, tmp_path):
         ({"time": ["1970-01-02", "2024-01-01"]}, {"every": "hour"}, "over the limit"),
         ({"time": ["2024-01-01", None]}, {}, "1 missing value"),
         ({"a": [0.1, None]}, {}, "1 missing value"),
-        ({"y": ["1", "pending"]}, {}, "has pending, but the labels were 1, 0"),
+        ({"y": ["1", "pending"]}, {}, 'has "pending", but the labels at launch were 1, 0'),
     ],
 )
 def test_bad_input(policy, change, options, message):
@@ -243,6 +265,16 @@ def test_retuning_after_the_scores_moved(policy):
     assert found.old["mean_cost"].value == approx(np.where(data["y"], 9 * ~flagged, flagged).mean())
     assert found.difference.value == approx(found.new["mean_cost"].value - found.old["mean_cost"].value, abs=0.02)
     assert rw.monitor(found.policy, later(start=19).with_columns(pl.col("a") / 4)).passed
+
+
+def test_retuning_refuses_a_label_that_the_policy_has_not_seen(policy):
+    with pytest.raises(rw.InputError, match='has "pending"'):
+        rw.retune(
+            policy,
+            later().with_columns(
+                y=pl.when(pl.col("x") > 1).then(pl.lit("pending")).otherwise(pl.col("y").cast(pl.String))
+            ),
+        )
 
 
 def test_retuning_for_a_new_goal(cli, policy, tmp_path):

@@ -46,7 +46,11 @@ def test_a_missing_score_is_never_passed_in_silence():
 
 def test_a_policy_holds_no_rows():
     def size(rows):
-        data = weekly(rows=rows).with_columns(email=pl.format("user{}@example.com", pl.int_range(pl.len())))
+        data = weekly(rows=rows).with_columns(
+            email=pl.when(pl.col("x") > 0)
+            .then(pl.format("user{}@example.com", pl.int_range(pl.len())))
+            .otherwise(pl.lit("none given"))
+        )
         goal = rw.Goal(cost_fp=1, cost_fn=np.full(len(data), 9.0))
         text = json.dumps(
             rw.evaluate(data, label="y", scores="a", goal=goal, time="time", features=["x", "email"]).policy().to_dict()

@@ -70,7 +70,9 @@ def _bootstrap(figure: Statistic, level: float, method: Method, resamples: int, 
     if method is None and isinstance(figure, CurveSummary):
         design = spread(sample, np.zeros(len(sample)))
         errors = min(figure.base, 1 - figure.base) * min(design.sizes)
-        found = figure.interval_from(design._replace(variance=error**2, reliability=2 * errors), level)
+        found = figure.interval_from(
+            design._replace(variance=error**2, reliability=2 * errors, scarce_reliability=inf), level
+        )
         return replace(found, method="bootstrap score")
     note = "Every resample gave the same value, which is not certainty." if error**2 < _NO_VARIANCE else None
     return Estimate(figure.base, *percentiles(replicates, level), level, "bootstrap", error, note=note)

@@ -73,11 +73,11 @@ class Policy(Result):
         return -1.0 if self.lower_is_positive else 1.0
 
     def _checked(self, scores: Any) -> FloatArray:
-        screen = Screen("error", may_drop=False)
-        values = screen.numbers(Column.of("score", np.ravel(scores) if np.isscalar(scores) else scores))
+        screen, is_single = Screen("error", may_drop=False), np.isscalar(scores) or getattr(scores, "ndim", 1) == 0
+        values = screen.numbers(Column.of("score", np.ravel(scores) if is_single else scores))
         if len(values):
             screen.kept()
-        return values[0] if np.isscalar(scores) else values
+        return values[0] if is_single else values
 
     def _reaches(self, scores: FloatArray, threshold: float | None) -> BoolArray:
         # A float64 threshold keeps the comparison exact for float32 scores too.

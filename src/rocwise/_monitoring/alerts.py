@@ -46,9 +46,9 @@ class Alert:
     value: float
     reference: float
     message: str
-    needs_labels: bool
+    is_open: bool
+    """Whether it holds in the latest complete period that could show it: missing labels do not close an alert."""
     action: str = CHECK_INPUT
-    is_open: bool = False
 
     def row(self) -> dict[str, Any]:
         names = ("period", "signal", "kind", "state", "since", "value", "reference", "action", "message")
@@ -138,7 +138,7 @@ def _figure_alerts(
             values[at],
             expected[at],
             f"{text}.",
-            needs_labels,
+            at == len(judged) - 1,
         )
 
 
@@ -192,7 +192,7 @@ def _drift_alerts(
             shift.value,
             usual,
             text,
-            False,
+            at == len(judged) - 1,
         )
 
 
@@ -222,13 +222,14 @@ def _with_actions(alerts: list[Alert]) -> list[Alert]:
     def action(alert: Alert) -> str:
         if alert.kind.endswith("drift") or (alert.signal == "flag_rate" and alert.since in large):
             return CHECK_INPUT
+        if alert.signal == "positive_rate" and alert.value in (0, 1):
+            return CHECK_INPUT
         return for_loss if loss else RETUNE
 
     return [replace(alert, action=action(alert)) for alert in alerts]
 
 
 def latest_judged(periods: list[Period], *, needs_labels: bool) -> int | None:
-    """The period in which an alert must hold to be open."""
     return max(
         (i for i, period in enumerate(periods) if period.is_complete and (period.is_mature or not needs_labels)),
         default=None,
@@ -255,9 +256,5 @@ def alerts_of(policy: Policy, periods: list[Period], calendar: Calendar) -> list
         found += _figure_alerts(periods, normal, name, figures[name], worse, 0.3 * BUDGET / len(tests), limit)
     for name, reference in (distributions := {SCORE: profile.score} | profile.features).items():
         found += _drift_alerts(periods, normal, name, reference, 0.3 * BUDGET / len(distributions))
-    latest = {flag: latest_judged(periods, needs_labels=flag) for flag in (False, True)}
-    found = [
-        replace(alert, is_open=alert.index == latest[alert.needs_labels])
-        for alert in sorted(found, key=lambda a: a.index)
-    ]
+    found.sort(key=lambda alert: alert.index)
     return [alert for _, own in groupby(found, lambda alert: alert.index) for alert in _with_actions(list(own))]

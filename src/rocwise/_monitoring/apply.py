@@ -8,7 +8,7 @@ import polars as pl
 from .._core.errors import InputError
 from .._sources.output import FORMULA_START, PathLike, Replacing, as_spreadsheet_text, check_output
 from .._sources.tables import source_of
-from .monitor import policy_from
+from .monitor import policy_from, score_column
 
 
 def apply(policy: Any, data: Any, *, score: Any = None, output: PathLike | None = None) -> pl.DataFrame:
@@ -17,7 +17,7 @@ def apply(policy: Any, data: Any, *, score: Any = None, output: PathLike | None 
     `output` also writes it to a .csv or .parquet file, or as CSV to standard output if it is "-".
     """
     policy = policy_from(policy)
-    score = policy.model if score is None else score
+    score = score_column(policy, score)
     source = source_of(data, score)
     target = None if output in (None, "-") else check_output(output or "", source.paths, (".csv", ".parquet"))
     scores = pl.Series(str(score), source.load([(score, "number")]).columns[score], strict=False)
@@ -25,14 +25,23 @@ def apply(policy: Any, data: Any, *, score: Any = None, output: PathLike | None 
     if taken := list(filter(source.has, added)):
         raise InputError(f'The data has a column "{taken[0]}" already, which would be lost. Rename it.')
     columns = source.read(dict.fromkeys(source.names, "text"))
-    table = pl.DataFrame({str(name): values for name, values in columns.items()} | added, strict=False)
-    if target is not None:
-        with Replacing(target) as scratch:
-            (table.write_parquet if target.suffix.lower() == ".parquet" else _without_formulas(table).write_csv)(
-                scratch
-            )
-    elif output is not None:
-        sys.stdout.write(_without_formulas(table).write_csv())
+    try:
+        table = pl.DataFrame({str(name): values for name, values in columns.items()} | added, strict=False)
+        if target is not None and target.suffix.lower() == ".parquet":
+            with Replacing(target) as scratch:
+                table.with_columns(scores.alias(str(source.find(score)))).write_parquet(scratch)
+        elif target is not None:
+            with Replacing(target) as scratch:
+                _without_formulas(table).write_csv(scratch)
+        elif output is not None:
+            sys.stdout.write(_without_formulas(table).write_csv())
+    except InputError:
+        raise
+    except (pl.exceptions.PolarsError, ValueError, TypeError) as error:
+        problem = str(error).partition("\n")[0]
+        raise InputError(
+            f"A column cannot be passed on ({problem:.120}). Leave it out, or use policy.flag on the scores."
+        ) from None
     return table
 
 

@@ -7,6 +7,8 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from .._analysis.evaluation.deployment import watching
 from .._analysis.periods.period import matured, periods_of
 from .._analysis.periods.reference import LEAST_PERIODS
@@ -19,7 +21,7 @@ from .._sources.calendar import DAY, HOUR, Calendar
 from .._sources.columns import Column
 from .._sources.engines.choice import feed_of
 from .._sources.rows import Missing, WeightKind
-from .._sources.tables import source_of
+from .._sources.tables import is_name, source_of
 from .._sources.times import instants
 from .alerts import alerts_of
 from .result import Monitoring
@@ -45,8 +47,18 @@ def policy_from(policy: Any) -> Policy:
     return policy
 
 
+def score_column(policy: Policy, score: Any) -> Any:
+    if score is not None and not is_name(score):
+        raise InputError(
+            "score must be the name of a column. To pass an array, put it in a dict and give that as the data."
+        )
+    return policy.model if score is None else score
+
+
 def _delay(delay: Any) -> int:
     """In microseconds."""
+    if isinstance(delay, np.timedelta64):
+        delay = delay.astype("timedelta64[us]").item()
     text = str(
         delay / timedelta(days=1)
         if isinstance(delay, timedelta)
@@ -96,11 +108,13 @@ def monitor(
     """
     policy = policy_from(policy)
     reference, own = policy.reference, policy.reference.periods
-    source, notes = source_of(data, score or policy.model), []
+    source, notes = source_of(data, score := score_column(policy, score)), []
     if time is None and own and source.has(own.time):
         time = own.time
     calendar = Calendar.checked(
-        every or (own.every if own else "week"), tz or (own.tz if own else source.zone(time)), time is not None
+        (own.every if own else "week") if every is None else every,
+        tz or (own.tz if own else source.zone(time)),
+        time is not None,
     )
     if label_delay is not None and time is None:
         raise InputError(f"label_delay needs the time of each row. Give {option('time')}.")
@@ -113,7 +127,7 @@ def monitor(
         notes.append(f"Drift is not checked for the absent features {listing(absent)}.")
     watched = replace(
         watching(policy),
-        score=policy.model if score is None else score,
+        score=score,
         label=label,
         features={name: found.bins for name, found in reference.features.items() if name not in absent},
         time=time,

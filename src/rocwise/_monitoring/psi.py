@@ -9,8 +9,8 @@ from .._core import wording
 from .._core.arrays import sum_by
 from .._core.display import Block, Grid, Result, frame, plain
 from .._core.errors import InputError, check_count, listing, plural
-from .._sources.bins import MAX_BINS, Bins, ranking_of, tally_of
-from .._sources.columns import Column, numbers
+from .._sources.bins import MAX_BINS, Bins, is_numeric, ranking_of, tally_of
+from .._sources.columns import Column, numbers, vector
 from .._stats.distributions import chi_square_tail
 from .._stats.psi import Shift
 
@@ -54,12 +54,14 @@ def _bins(reference: Column, bins: Any) -> Bins:
             raise InputError(f"bins must be a count, or 1 to {MAX_BINS} finite inner edges in rising order.")
         return Bins(edges.tolist())
     count = check_count("bins", bins, 2, MAX_BINS // 3)
-    try:
-        if "categor" not in str(getattr(reference.values, "dtype", "")).lower():
-            return Bins.of_ranking(ranking_of(numbers(reference)), count)
-    except InputError:
-        pass  # not numbers, so categories
-    return Bins.of_tally(tally_of(reference), least=1)
+    reference = (
+        reference
+        if hasattr(reference.values, "dtype") or hasattr(reference.values, "type")
+        else Column(reference.title, vector(reference))
+    )
+    if is_numeric(reference):
+        return Bins.of_ranking(ranking_of(numbers(reference)), count)
+    return Bins.of_tally(reference.title, tally_of(reference), least=1)
 
 
 def psi(reference: Any, current: Any, *, bins: Any = 10) -> Psi:

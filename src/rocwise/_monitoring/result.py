@@ -197,9 +197,15 @@ class Monitoring(Result):
 
     @property
     def verdict(self) -> str:
-        quiet = f" All has been normal since {self.quiet_since}; no action is needed." * (
-            self.passed and self.latest is not None
-        )
+        quiet = ""
+        if self.passed and self.latest is not None:
+            has_labels = any(period.ranking and period.is_complete and period.is_mature for period in self.by_period)
+            quiet = f" Nothing has {'alerted' if has_labels else 'drifted'} since {self.quiet_since}."
+            after = self.by_period[self.by_period.index(self.latest) :]
+            if empty := sum(not period.rows for period in after):
+                quiet += f" But {plural(empty, self.calendar.noun)} after it had no rows: check the input."
+            else:
+                quiet += " No action is needed."
         alerts = [f"- {self.alert_line(alert)}" for alert in self.open_alerts]
         more = [f"- And {len(alerts) - 8} more."] * (len(alerts) > 8)
         return "\n".join(filter(None, [f"{self.headline}.{quiet}", *alerts[:8], *more, self.label_status]))

@@ -25,13 +25,15 @@ from .._decision.outcomes import Outcomes
 from .._decision.point import OperatingPoint
 from .._decision.policy import Policy
 from .._decision.validation import held_out
+from .._sources.columns import Column
 from .._sources.engines.feed import WholeFeed
+from .._sources.labels import LabelTally
 from .._sources.rows import Missing, Screen, WeightKind, unlabelled
 from .._sources.tables import Source, source_of
 from .._stats.estimate import Estimate
 from .._stats.spread import spread
 from .._stats.tests import t_test
-from .monitor import policy_from
+from .monitor import policy_from, score_column
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +66,11 @@ class Retuning(Result):
             ["threshold", *(m.label for m in metrics)],
             rows,
         )
-        return [self.verdict, f"Old rule: {self.previous.rule()}\nNew rule: {self.policy.rule()}", grid]
+        return [
+            self.verdict,
+            f"Old rule: {self.previous.rule()}\nNew rule, which a saved policy holds either way: {self.policy.rule()}",
+            grid,
+        ]
 
 
 def retune(
@@ -95,7 +101,7 @@ def retune(
         The columns, if they are named otherwise than at launch.
     """
     policy = policy_from(policy)
-    score = policy.model if score is None else score
+    score = score_column(policy, score)
     source, own = source_of(data, score), policy.reference.periods
     timed = own is not None and (source.has(own.time) or isinstance(own.every, int))
     context: dict[str, Any] = {"features": list(filter(source.has, policy.reference.features))}
@@ -141,6 +147,9 @@ def retune(
         level=level,
         seed=seed,
         **context,
+    )
+    LabelTally(policy.positive, tuple(result.study.rows.negatives)).check_known(
+        Column("the label column", None), policy.negatives
     )
     return _compared(policy, result.policy(), result.model())
 
@@ -199,6 +208,8 @@ def _compared(previous: Policy, policy: Policy, model: Model) -> Retuning:
         )
     elif is_better:
         verdict = f"Change the threshold to {model.point.threshold_text}."
+    elif isnan(gap.value):
+        verdict = "Keep the threshold: the new one cannot be checked."
     else:
         verdict = "Keep the threshold: the change is not worth making, since the new one is not clearly better."
     return Retuning(

@@ -3,18 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf, nextafter
+from math import inf
+from numbers import Number
 
 import numpy as np
 
 from .._core.arrays import Array, FloatArray, IntArray, sum_by
 from .._core.classes import rank
+from .._core.errors import InputError
 from .._core.ranking import Ranking
+from .._core.wording import capital
 from .columns import MISSING_TEXT, Column, categories, numbers
-from .labels import meaning
+from .labels import holds_numbers, meaning
 
 MAX_BINS = 250
 MAX_CATEGORIES = 50
+_HAIR = 2.0**-23
 _BLOCK = 1 << 16
 
 
@@ -43,15 +47,28 @@ class Bins:
         starts = below.searchsorted(np.arange(1, count) / count - 1e-9)
         # The bin after a heavy value starts just above it, so it needs no edge at the next value.
         ordinary = starts[(starts < len(values)) & ~is_heavy[starts - 1]]
-        heavy = values[is_heavy].tolist()
-        return cls(sorted({*values[ordinary].tolist(), *heavy, *(nextafter(value, inf) for value in heavy)} - {inf}))
+        # Edges keep a hair's breadth from the values, so that 0.3 falls in one bin as a float32 and as text.
+        gaps, hair = np.diff(values, prepend=-inf, append=inf) / 2, np.abs(values) * _HAIR
+        lower, upper = (
+            values - np.minimum(gaps[:-1], hair),
+            np.maximum(values + np.minimum(gaps[1:], hair), np.nextafter(values, inf)),
+        )
+        return cls(
+            sorted({*lower[ordinary].tolist(), *lower[is_heavy].tolist(), *upper[is_heavy].tolist()} - {inf, -inf})
+        )
 
     @classmethod
-    def of_tally(cls, tally: Counter[str], least: float | None = None) -> "Bins":
+    def of_tally(cls, title: str, tally: Counter[str], least: float | None = None) -> "Bins":
         """The common categories. A rare one would add only noise, and might name a person."""
         least = least or max(tally.total() / 1000, 5)
         ranked = sorted(tally, key=lambda name: (-tally[name], name))[:MAX_CATEGORIES]
-        return cls(categories=sorted(name for name in ranked if tally[name] >= least))
+        common = sorted(name for name in ranked if tally[name] >= least)
+        if tally.total() > 500 and sum(tally[name] for name in common) < tally.total() / 20:
+            raise InputError(
+                f"{capital(title)} has {len(tally):,} or more distinct values, none of them common, so no drift "
+                "could show. Group them, or convert them to numbers."
+            )
+        return cls(categories=common)
 
     def __len__(self) -> int:
         return len(self.edges or self.categories or ()) + 2
@@ -60,7 +77,7 @@ class Bins:
         if self.edges is None:
             return [*(self.categories or ()), "(other)", "(missing)"]
         ends = list(pairwise([-inf, *self.edges, inf]))
-        points = {low: high for low, high in ends if high == nextafter(low, inf)}
+        points = {low: high for low, high in ends if high - low <= max(3 * _HAIR * abs(low), 5e-324) < inf}
 
         def label(low: float, high: float) -> str:
             if low in points:
@@ -68,7 +85,7 @@ class Bins:
             start = (
                 ""
                 if low == -inf
-                else f"over {nextafter(low, -inf) + 0.0:g}"
+                else f"over {0 if abs(low) < 1e-300 else low:g}"
                 if low in points.values()
                 else f"from {low:g}"
             )
@@ -92,6 +109,20 @@ class Bins:
                 out += (block >= edge).view(np.uint8)
             out[np.isnan(block)] = len(self) - 1
         return codes
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether a column is a measurement. One stray word does not make it categories; true and false are."""
+    kind = str(getattr(column.values, "dtype", None) or getattr(column.values, "type", "")).lower()
+    if "categor" in kind or "bool" in kind:
+        return False
+    if not len(column.values) or kind.startswith(("int", "uint", "float", "double", "decimal")):
+        return holds_numbers(column.values) or kind.startswith("decimal")
+    found = [value for value in categories(column).values if meaning(value) not in MISSING_TEXT]
+    is_number = [
+        isinstance(meaning(value), Number) and str(value).strip().lower() not in ("true", "false") for value in found
+    ]
+    return sum(is_number) >= 0.9 * len(found)
 
 
 def category_names(column: Column) -> tuple[IntArray, list[str]]:

@@ -22,7 +22,7 @@ class Reading:
     header_row
         The line that holds the column names, counting from 1.
     time_format
-        day-first, month-first, or a pattern such as %d/%m/%Y.
+        day-first, month-first, year-first, or a pattern such as %d/%m/%Y.
     labels
         Another file that holds the labels, to join on the key.
     key

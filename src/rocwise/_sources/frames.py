@@ -78,7 +78,7 @@ def _duckdb_source(relation: Any) -> Source:
         lambda kinds: _by_position(select(kinds).to_arrow_table(), kinds),
         lambda kinds: _by_position(select(kinds).limit(PREVIEW_ROWS).to_arrow_table(), kinds),
         batches=batches,
-        rows=lambda: relation.aggregate("count(*)").fetchone()[0],
+        rows=lambda: relation.aggregate("count(*)").to_arrow_table()[0][0].as_py(),
         has_own_zones=False,
     )
 

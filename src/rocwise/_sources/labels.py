@@ -4,6 +4,7 @@ import re
 from math import isfinite
 from numbers import Real
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def meaning(label: Any) -> Any:
         label = label.decode(errors="replace")
     if not isinstance(label, str):
         return label.item() if isinstance(label, np.generic) else label
-    text = re.sub(r"^(-?[0-9]+),0+$", r"\1", label.strip().casefold())
+    text = re.sub(r"^(-?[0-9]+),0+$", r"\1", normalize("NFKC", label).strip().casefold())
     try:
         return int(text) if text.lstrip("-").isdecimal() else number if isfinite(number := float(text)) else text
     except ValueError:
@@ -117,9 +118,23 @@ def binary_labels(column: Column, positive: Any = None) -> Labels:
         raise column.error(f'has no label "{positive}". Pass one of {listing(found.values)} as {option("positive")}.')
     else:
         index, positive = len(meanings), wanted if positive is None else positive
+    _check_no_strays(column, found, index)
     missing = found.codes < 0
     negatives = found.values[:index] + found.values[index + 1 :]
     return Labels(found.codes == index, missing if missing.any() else None, positive, negatives)
+
+
+def _check_no_strays(column: Column, found: Categories, positive: int) -> None:
+    """Beside two common labels, one that occurs once is a typing error or a row of totals, not a class."""
+    if len(found.values) > 2:
+        counts = np.bincount(found.codes + 1, minlength=len(found.values) + 1)[1:]
+        strays = [index for index in np.flatnonzero(counts == 1) if index != positive]
+        if strays and len(counts) - len(strays) == 2 and counts.sum() > 20 * len(strays):
+            row = int(np.argmax(found.codes == strays[0]))
+            raise column.error(
+                f'has "{found.values[strays[0]]!s:.40}" just once, at row index {row}, which looks like a typing error or a row '
+                "of totals. Correct or remove it."
+            )
 
 
 class LabelTally(NamedTuple):
@@ -155,16 +170,20 @@ class LabelTally(NamedTuple):
         classes = list(dict.fromkeys(label for tally in (self, *others) for label in tally.classes))
         return binary_labels(Column(column.title, np.array(classes, object)), self.positive)
 
+    def check_known(self, column: Column, negatives: list[Any]) -> None:
+        """Refuse a class that was not there at launch, since it could mean "not known yet"."""
+        known = [self.positive, *negatives]
+        if strangers := [f'"{label}"' for label in self.classes if meaning(label) not in set(map(meaning, known))]:
+            raise column.error(
+                f"has {listing(strangers)}, but the labels at launch were {listing(known)}. "
+                "Correct them, or leave the cell empty where a label is not known."
+            )
+
 
 def known_labels(column: Column, positive: Any, negatives: list[Any]) -> Labels:
-    """Labels whose classes were settled before. A new one is refused, since it could mean "not known yet"."""
-    known = LabelTally(positive, (positive, *negatives))
-    labels, seen = known.read(column)
-    if strangers := [label for label in seen.classes if meaning(label) not in set(map(meaning, known.classes))]:
-        raise column.error(
-            f"has {listing(strangers)}, but the labels were {listing(known.classes)}. "
-            "Correct them, or leave the cell empty where a label is not known."
-        )
+    """Labels whose classes were settled before."""
+    labels, seen = LabelTally(positive, (positive, *negatives)).read(column)
+    seen.check_known(column, negatives)
     return labels
 
 

@@ -13,10 +13,12 @@ FORMULA_START = r"^(\s*[-=+@]|[\t\r])"
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), suffixes: Collection[str] = ()) -> Path:
     """The file that would be written, or an error that says why it cannot be."""
-    target = Path(path).expanduser()
+    target, inputs = Path(path).expanduser(), list(inputs)
     try:
-        if any(target.exists() and os.path.exists(source) and target.samefile(source) for source in inputs):
+        if any(_is_at(target, source) for source in inputs):
             problem = "it is also an input, which would be lost"
+        elif any(os.path.isdir(source) and Path(source).resolve() in target.resolve().parents for source in inputs):
+            problem = "it lies in a folder of input, and would be read as a part of it next time"
         elif target.exists() and not target.is_file():
             problem = "it is a folder or a device"
         elif suffixes and target.suffix.lower() not in suffixes:
@@ -31,6 +33,13 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), suffixes: Coll
     except OSError as error:
         problem = (error.strerror or str(error)).lower()
     raise InputError(f'Cannot write "{path}": {problem}. Choose another path.')
+
+
+def _is_at(target: Path, source: PathLike) -> bool:
+    try:
+        return os.path.samestat(target.stat(), os.fstat(0) if str(source) == "-" else os.stat(source))
+    except OSError:
+        return False
 
 
 def check_folder(path: PathLike) -> Path:

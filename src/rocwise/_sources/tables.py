@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -82,17 +83,12 @@ class Source:
         """The time zone that a column of times carries, else UTC."""
         values = self.preview({(own := self.find(name)): "text"})[own] if is_name(name) else name
         kind = getattr(values, "dtype", None) or getattr(values, "type", None)
-        zone = str(getattr(kind, "time_zone", None) or getattr(kind, "tz", None))
+        zone = str(getattr(kind, "time_zone", None) or getattr(getattr(kind, "pyarrow_dtype", kind), "tz", None))
         return zone if self.has_own_zones and "/" in zone and zone[0].isupper() else "UTC"
 
-    def first_numbers(self, name: Any) -> np.ndarray[Any, Any] | None:
-        """The first values of a column, if it holds numbers."""
+    def first_rows(self, name: Any) -> Column:
         own = self.find(name)
-        values = self.preview({own: "any"})[own]
-        try:
-            return numbers(Column(str(name), values)) if len(values) or holds_numbers(values) else None
-        except InputError:
-            return None
+        return Column(f'the column "{name}"', self.preview({own: "any"})[own])
 
 
 def is_name(name: Any) -> bool:
@@ -104,7 +100,7 @@ def as_list(names: Any) -> list[Any]:
 
 
 def loosely(name: Any) -> str:
-    return " ".join(str(name).split()).casefold()
+    return " ".join(normalize("NFKC", str(name)).split()).casefold()
 
 
 def find_name(name: Any, names: list[Any]) -> Any:
@@ -145,10 +141,11 @@ def likely_scores(source: Source, taken: list[Any]) -> list[Any]:
     taken, ranked = [source.find(name) for name in taken if is_name(name)], []
     for name in [name for name in source.names if name not in taken][:200]:
         try:
-            found = source.first_numbers(name)
+            column = source.first_rows(name)
+            found = numbers(column)
         except InputError:
             continue
-        if found is not None:
+        if len(found) or holds_numbers(column.values):
             found = found[np.isfinite(found)]
             ranked.append((not (found % 1).any(), not ((found >= 0) & (found <= 1)).all(), name))
     return [name for *_, name in sorted(ranked, key=lambda entry: entry[:2])]

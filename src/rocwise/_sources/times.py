@@ -1,5 +1,6 @@
 """A column of times, in any of the usual forms, as microseconds since 1970 in UTC."""
 
+import time
 from itertools import product
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -14,6 +15,7 @@ _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y%m%d", 
 _NAMED_MONTH = ["%d%b%Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d%b%y"]
 _ORDERS = {
     "day-first": [f"%d{gap}%m{gap}{year}" for gap in "/-." for year in ("%Y", "%y")],
+    "year-first": ["%y/%m/%d", "%y-%m-%d"],
     "month-first": [f"%m{gap}%d{gap}{year}" for gap in "/-" for year in ("%Y", "%y")],
 }
 _CLOCKS = [
@@ -106,13 +108,20 @@ def _from_numbers(numbers: pl.Series, tz: str) -> pl.Series | None:
     low, high = numbers.to_numpy().min(), numbers.to_numpy().max()
     if _EXCEL_DAYS[0] <= low and high < _EXCEL_DAYS[1]:
         return _micros((((numbers - _EXCEL_EPOCH) * 86_400).round().cast(pl.Int64) * 10**6).cast(pl.Datetime("us")), tz)
-    if low >= 1900_01_01 and high <= 2199_12_31:
-        dates = numbers.cast(pl.Int64).cast(pl.String).str.to_date("%Y%m%d", strict=False)
-        return None if dates.has_nulls() else _micros(dates, tz)
+    digits = numbers.cast(pl.Int64, strict=False).cast(pl.String)
+    for length in 8, 10, 12, 14:  # 20240131, and with hours, minutes or seconds
+        in_range = 1900 * 10 ** (length - 4) <= low and high < 2100 * 10 ** (length - 4)
+        if in_range and not (found := _parsed(digits.str.pad_end(14, "0"), "%Y%m%d%H%M%S", tz)).has_nulls():
+            return found
     for micros in 1e6, 1e3, 1, 1e-3:  # since 1970, in seconds to nanoseconds; the ranges do not overlap
-        if low * micros >= 1e14 and high * micros < 5e15:
+        # SAS counts seconds from 1960, which read as Unix time lie ten years ahead.
+        if low * micros >= 3e14 and high * micros < _next_year():
             return (numbers * micros).round().cast(pl.Int64)
     return None
+
+
+def _next_year() -> float:
+    return (time.time() + 366 * 86_400) * 1e6
 
 
 def _parsed(text: pl.Series, pattern: str, tz: str) -> pl.Series:
@@ -138,13 +147,15 @@ def _from_text(column: Column, text: pl.Series, tz: str, form: str | None, whole
         raise _unreadable(
             column, text, max((reading.is_null().arg_true()[0] for reading in readings.values()), default=0)
         )
+    if len(complete) > 1:  # with two-digit years, the wrong order usually lands in the future
+        complete = [reading for reading in complete if reading.to_numpy().max() < _next_year()] or complete
     in_doubt = (
         not whole and form is None and any(pattern in order for pattern in readings for order in _ORDERS.values())
     )
     if in_doubt or any(not reading.equals(complete[0]) for reading in complete):
         raise column.error(
-            f"has dates such as {text[0]!r:.40}, which could be day first or month first. "
-            f"Say which with {option('time_format', 'day-first')} or month-first."
+            f"has dates such as {text[0]!r:.40}, whose order of day and month is in doubt. "
+            f"Say which with {option('time_format', 'day-first')}, month-first or year-first."
         )
     return complete[0]
 

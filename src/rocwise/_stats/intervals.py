@@ -26,7 +26,7 @@ _FADE = 8.0
 def variance_scale(measured: Numbers, reliability: Numbers) -> Numbers:
     """The variance as a multiple of the usual one: the measured multiple, as far as that can be relied on."""
     doubt = np.exp(-reliability / _FADE)
-    return doubt * _WIDENING + (1 - doubt) * measured
+    return doubt * np.maximum(_WIDENING, measured) + (1 - doubt) * measured
 
 
 def wilson(share: Numbers, trials: Numbers, z: float) -> tuple[Numbers, Numbers]:
@@ -58,7 +58,8 @@ def along_curve(value: float, spread: Spread, curve: VarianceCurve, level: float
     """For a figure in [0, 1]: the usual variance curve, scaled to the measured variance as far as that is reliable."""
     value = min(max(value, 0.0), 1.0)
     usual = curve(value, *spread.sizes)
-    scale = float(variance_scale(spread.variance / usual, spread.reliability)) if usual > 0 else _WIDENING
+    reliability = min(spread.reliability, spread.scarce_reliability)
+    scale = float(variance_scale(spread.variance / usual, reliability)) if usual > 0 else _WIDENING
     reach = critical(level, max(spread.dof, 4)) ** 2 * scale
 
     def edge(outside: float) -> float:

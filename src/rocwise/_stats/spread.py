@@ -3,6 +3,7 @@
 Weights, clusters and a stated prevalence enter every closed-form interval and test here, and only here.
 """
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ class Spread(NamedTuple):
     """Independent units (rows or clusters) in the scarcer class, less one."""
     sizes: tuple[float, float]
     """How many independent, equally weighted positives and negatives the sample is worth."""
+    scarce_reliability: float = inf
+    """That of the scarcer class alone. Its rows may all agree by luck while the other class's vary plenty."""
 
 
 def spread(sample: Sample, influence: FloatArray) -> Spread:
@@ -36,7 +39,8 @@ def spread(sample: Sample, influence: FloatArray) -> Spread:
     moments = _corrected(_moments(totals, None), np.count_nonzero(np.bincount(sample.clusters)))
     # With no variation to measure the design effect by, assume the worst: a cluster is worth one row.
     effect = max(1.0, moments[0] / independent.variance if independent.variance else min(filter(None, sizes)) / units)
-    return _spread(moments, units, (sizes[0] / effect, sizes[1] / effect))
+    found = _spread(moments, units, (sizes[0] / effect, sizes[1] / effect))
+    return found._replace(scarce_reliability=independent.scarce_reliability)
 
 
 def on_own_weights(sample: Sample, influence: FloatArray) -> FloatArray:
@@ -64,7 +68,14 @@ def class_moments(sample: Sample, influence: FloatArray) -> FloatArray:
 def spread_of_moments(sample: Sample, moments: FloatArray) -> Spread:
     """For independent rows."""
     sizes = sample.effective_sizes()
-    return _spread(sum(map(_corrected, moments, sample.class_sizes()), np.zeros(3)), min(filter(None, sizes)), sizes)
+    by_class = list(map(_corrected, moments, sample.class_sizes()))
+    units = min(filter(None, sizes))
+    scarce = _spread(by_class[sizes.index(units)], units, (units, 0))
+    # Rounding leaves a trace of variance where there is none.
+    is_flat = scarce.variance < 1e-12 * (by_class[0][0] + by_class[1][0])
+    return _spread(by_class[0] + by_class[1], units, sizes)._replace(
+        scarce_reliability=0 if is_flat else scarce.reliability
+    )
 
 
 def _moments(terms: FloatArray, factors: FloatArray | None) -> FloatArray:

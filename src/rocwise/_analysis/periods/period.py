@@ -145,7 +145,8 @@ def _partial_ends(periods: list[tuple[int, int, Sums | None]]) -> set[int]:
     filled = [(start, end, sums) for start, end, sums in periods if sums]
     if len(filled) == 1:
         start, end, sums = filled[0]
-        return {start} if sums.last <= datetime.now(UTC).timestamp() * 1e6 < end else set()
+        is_running = sums.last <= datetime.now(UTC).timestamp() * 1e6 < end
+        return {start} if is_running or 0 < sums.last - sums.first < (end - start) / 2 else set()
     gaps = np.array([[sums.first - start, end - sums.last] for start, end, sums in filled]) / [
         [end - start] for start, end, _ in filled
     ]
@@ -153,7 +154,8 @@ def _partial_ends(periods: list[tuple[int, int, Sums | None]]) -> set[int]:
     for side, index, others in (0, 0, gaps[1:]), (1, -1, gaps[:-1]):
         start, _, sums = filled[index]
         usual_rows = np.median([own.rows for *_, own in filled])
-        if gaps[index, side] > np.median(others[:, side]) + 0.1 + 3 / max(usual_rows, sums.rows):
+        falls_short = gaps[index, side] > np.median(others[:, side]) + 0.05 + 4 / max(usual_rows, sums.rows)
+        if falls_short or sums.rows < usual_rows / 50:  # a handful of rows at an end are stray dates
             partial.add(start)
     return partial
 

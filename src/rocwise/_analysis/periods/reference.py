@@ -13,7 +13,7 @@ from ..._core.arrays import FloatArray, sum_by
 from ..._core.errors import InputError, option
 from ..._core.ranking import Needs, Ranking
 from ..._decision.profile import Distribution, Figure, Grid, Periods, Profile
-from ..._sources.bins import Bins, ranking_of, tally_of
+from ..._sources.bins import Bins, is_numeric, ranking_of, tally_of
 from ..._sources.calendar import Calendar
 from ..._sources.columns import numbers
 from ..._sources.engines.feed import Batch, Feed, Rankings
@@ -52,9 +52,9 @@ class Context:
         calendar = (
             None
             if time is None and every is None
-            else Calendar.checked(every or "week", tz or source.zone(time), time is not None)
+            else Calendar.checked("week" if every is None else every, tz or source.zone(time), time is not None)
         )
-        return cls(time, source.time_format, calendar, {name: source.first_numbers(name) is not None for name in names})
+        return cls(time, source.time_format, calendar, {name: is_numeric(source.first_rows(name)) for name in names})
 
     def wanted(self) -> Wanted:
         return [
@@ -73,9 +73,9 @@ class Context:
         tallies, rankings = feed.rank(work, Needs()) if self.is_numeric else ([], {})
         return {
             name: (Bins.of_ranking(rankings[name], BINS) if name in rankings else Bins([]))
-            if numeric
-            else Bins.of_tally(sum((own[name] for own in tallies), Counter()))
-            for name, numeric in self.is_numeric.items()
+            if holds_numbers
+            else Bins.of_tally(f'the feature "{name}"', sum((own[name] for own in tallies), Counter()))
+            for name, holds_numbers in self.is_numeric.items()
         }
 
 

@@ -79,7 +79,7 @@ def _delimiter(lines: list[str], hint: Any, file: File) -> str:
             max(headers, key=lambda line: max(map(line.count, _DELIMITERS)))[:10_000], _DELIMITERS
         ).delimiter
     except (csv.Error, ValueError):
-        return "\t"  # a single column
+        return " " if any('" "' in line for line in lines[:1]) else "\t"  # R's write.table, or a single column
 
 
 def open_delimited(path: Path, file: File, hint: Any, scratch: Callable[[], Path]) -> Part:
@@ -91,7 +91,12 @@ def open_delimited(path: Path, file: File, hint: Any, scratch: Callable[[], Path
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
     head = [(row, reader.line_num) for row in reader]
     header, skipped = head[find_header([row for row, _ in head], hint, file.header_row)]
-    names = column_names(header)
+    below = [row for row, line in head if line > skipped][:20]
+    # R's write.table numbers the rows, and gives that column no name.
+    has_row_names = len(below) > 1 and all(
+        len(row) == len(header) + 1 and row[0] == str(n) for n, row in enumerate(below, 1)
+    )
+    names = column_names([""] * has_row_names + header)
     body: list[tuple[Path, int, int]] = []
 
     def checked() -> tuple[Path, int, int]:
@@ -104,6 +109,8 @@ def open_delimited(path: Path, file: File, hint: Any, scratch: Callable[[], Path
     def scan(floats: Collection[str]) -> pl.LazyFrame:
         source, skip, rows = checked()
         schema = {name: pl.Float64 if name in floats else pl.String for name in names}
+        if not rows:
+            return pl.LazyFrame(schema=schema)
         return pl.scan_csv(
             source,
             has_header=False,
@@ -207,8 +214,6 @@ def _rewritten(path: Path, skipped: int, delimiter: str, width: int, copy: Path)
                 raise _ragged(line, row, width, is_last=next(filled, (None,))[0] == [_END])
             writer.writerow(row[:width])
             rows += 1
-    if not rows:
-        raise InputError("it has a header but no rows. Check that the export finished")
     return copy, 0, rows
 
 

@@ -50,8 +50,14 @@ class _Parts:
         for path, part in self.parts.items():
             with reading(path):
                 frames.append(self._whole(part, kinds))
-        with reading(self.file.path):
-            return pl.concat(frames, how="vertical_relaxed", rechunk=False).to_dict()
+        if not any(map(len, frames)):
+            raise InputError(f'"{self.file.path}" has a header but no rows. Check that the export finished.')
+        try:
+            return pl.concat([frame for frame in frames if len(frame)], how="vertical_relaxed", rechunk=False).to_dict()
+        except pl.exceptions.PolarsError:
+            raise InputError(
+                f'The parts of "{self.file.path}" hold different types in the same column. Export them alike.'
+            ) from None
 
     def batches(self, kinds: Mapping[str, Kind]) -> Generator[dict[str, pl.Series]]:
         for path, part in self.parts.items():
@@ -88,7 +94,9 @@ def file_source(file: File, hint: Any = None) -> Source:
     if (file.labels is None) != (file.key is None):
         raise InputError(f"To join labels from another file, give both {option('labels')} and {option('key')}.")
     main = _Parts(file, file.key or hint)
-    source = Source(main.names, main.read, main.preview, tuple(main.parts), main.batches, main.rows, file.time_format)
+    source = Source(
+        main.names, main.read, main.preview, (*main.parts, file.path), main.batches, main.rows, file.time_format
+    )
     if file.labels is None:
         return source
     return _joined(
@@ -117,6 +125,11 @@ def _joined(scores: Source, labels: Source, key: Any) -> Source:
     def read(kinds: Mapping[Any, Kind]) -> dict[str, pl.Series]:
         left = keyed(scores, {name: kind for name, kind in kinds.items() if name not in added})
         right = keyed(labels, {name: kind for name, kind in kinds.items() if name in added})
+        if left.join(right, on="(key)", how="semi").is_empty():
+            examples = f"{left['(key)'][0]!r:.40} and {right['(key)'][0]!r:.40}"
+            raise InputError(
+                f'No key in "{key}" is in both files (the first are {examples}). Check that they are written alike.'
+            )
         notes.clear()
         for one, other, nouns in (left, right, ("scored row", "label")), (right, left, ("label", "scored row")):
             if len(lonely := one.join(other, on="(key)", how="anti", maintain_order="left")["(key)"]):
