@@ -116,6 +116,37 @@ def test_test_rows_validate_the_threshold():
         evaluate(data, test=binormal())
 
 
+@pytest.mark.parametrize("goal", [None, COSTS])
+def test_test_rows_can_overturn_a_winner_and_fail_its_gate(goal):
+    data, test = binormal(shift=2, b=1.0), binormal(shift=2, b=1.0, seed=1)
+    holding, collapsed = (
+        evaluate(data, goal=goal, test=rows, champion="b") for rows in (test, test | {"a": test["a"][::-1]})
+    )
+    assert (holding.clear, holding.passed, collapsed.clear, collapsed.passed) == (True, True, False, False)
+    assert "on the test rows b is clearly better" in collapsed.verdict
+
+
+def test_test_rows_can_refute_an_assured_limit():
+    data = binormal()
+    result = evaluate(data, "a", goal=rw.Goal(min_tpr=0.9, assurance=0.95), test=data | {"a": data["a"] / 3})
+    assert not result.passed
+    assert "break the limit" in result.verdict
+    assert "confidence" not in result.verdict
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": "b"}, {"prevalence": 0.05}, {"cluster": np.arange(2000) // 3}])
+def test_a_perfect_rate_is_never_sure(options):
+    assert evaluate(binormal(b=1.0), "a", goal=rw.Goal(min_tpr=1), **options).model().limit_checks[0].confidence == 0
+
+
+def test_what_can_be_assured_now_can_be():
+    curve = rw.curve(*binormal(300).values())
+    with pytest.raises(rw.InfeasibleGoalError) as refusal:
+        curve.best(rw.Goal(min_precision=0.7, assurance=0.95))
+    offered = float(str(refusal.value).split()[-1].rstrip("%.")) / 100
+    assert curve.best(rw.Goal(min_precision=offered, assurance=0.95)).precision > offered > 0.2
+
+
 def test_cross_fitting_exposes_a_useless_model():
     rng = np.random.default_rng(0)
     runs = [
@@ -203,6 +234,8 @@ def test_names_stay_text():
         ({"prefer": ["c"]}, "not among the models"),
         ({"rank_by": "aucc"}, "Unknown statistic"),
         ({"require": "auc"}, "Cannot read the requirement"),
+        ({"model_info": {"a": {"auc": 3}}}, "has already"),
+        ({"test": 0.2}, "held-out rows"),
         ({"margin": 0.1}, "needs the model to beat"),
         ({"model_info": {"latency": 3}}, "model_info must give columns"),
     ],

@@ -93,6 +93,15 @@ def test_repeats_are_not_new_rows(problem):
     assert often.model().estimate("auc").standard_error == approx(error)
 
 
+def test_leaving_one_out_names_no_winner_by_auc(problem):
+    X, y = (values[:30] for values in problem)
+    result = rw.cross_validate(
+        {"a": LogisticRegression(), "b": LogisticRegression(C=0.01)}, X, y, cv=splitters.LeaveOneOut()
+    )
+    assert not result.clear
+    assert "No fold has a defined AUC" in result.verdict
+
+
 def test_groups_stay_together(problem):
     X, y = (values.repeat(3, axis=0) for values in problem)
     leaking, honest = (

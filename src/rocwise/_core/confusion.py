@@ -152,7 +152,8 @@ def youden(c: Confusion) -> Numbers:
 def mcc(c: Confusion) -> Numbers:
     """Correlation of flags and labels; undefined where nothing or everything is flagged."""
     # Written in rates, since a product of four weights can overflow.
-    return ratio(youden(c), np.sqrt(ratio(c.tp + c.fp, c.positives) * ratio(c.tn + c.fn, c.negatives)))
+    with np.errstate(invalid="ignore"):
+        return ratio(youden(c), np.sqrt(ratio(c.tp + c.fp, c.positives) * ratio(c.tn + c.fn, c.negatives)))
 
 
 @metric("LR+", bounds=(0, inf))

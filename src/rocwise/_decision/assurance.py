@@ -64,14 +64,14 @@ def _trials(limit: Limit, outcomes: Outcomes, risk: float) -> float:
 def confidence(point: OperatingPoint, limit: Limit) -> tuple[float, bool]:
     """How sure it is that the point keeps the limit in the population, and whether that figure is exact."""
     trials = _trials(limit, point.outcomes, 0.05)
-    successes = round(trials * _success_rate(limit, float(limit.metric(point.counts))), 6)
+    successes = min(round(trials * _success_rate(limit, float(limit.metric(point.counts))), 6), trials)
     return 1 - binomial_at_least(successes, trials, _success_rate(limit, limit.bound)), _is_exact(limit, point.outcomes)
 
 
-def is_clearly_broken(point: OperatingPoint, limit: Limit, level: float) -> bool:
+def is_clearly_broken(outcomes: Outcomes, limit: Limit, level: float) -> bool:
     """Whether even the good end of the metric's interval is outside the limit."""
-    found = point.outcomes.estimate(limit.metric, level)
-    return not (found.high >= limit.bound if limit.metric.higher_is_better else found.low <= limit.bound)
+    found = outcomes.estimate(limit.metric, level)
+    return found.high < limit.bound if limit.metric.higher_is_better else found.low > limit.bound
 
 
 def assured_best(ranking: Ranking, criterion: Criterion, assurance: float, models: int = 1) -> OperatingPoint:
@@ -126,22 +126,18 @@ def _shortfall(ranking: Ranking, limits: tuple[Limit, ...], tightened: tuple[Lim
         slack = limit.slack(counts)
         room = room.clip(max=slack / (slack - tight.slack(counts)).clip(1e-300))
     room[room != room] = -1
-    point = int(room.argmax())
-    reached = [
-        Limit(
-            limit.metric,
-            round(
-                limit.bound
-                + (1 if limit.metric.higher_is_better else -1) * min(float(tight.slack(counts.at(point))), 0),
-                3,
-            ),
-        )
-        for limit, tight in zip(limits, tightened, strict=True)
-    ]
-    rows = sum(ranking.sample.class_sizes())
+    rows, best_room = sum(ranking.sample.class_sizes()), float(room.max())
     need = (
-        f"About {plural(ceil(rows / room[point] ** 2), 'row')} would be needed"
-        if room[point] > 0.01
-        else "Relax the limits"
+        f"About {plural(ceil(rows / best_room**2), 'row')} would be needed" if best_room > 0.01 else "Relax the limits"
     )
-    return f"{problem} {need}; what can be assured now is about {wording.joined([str(limit) for limit in reached])}."
+    nearest = counts.at(Criterion(limits[0].metric, tightened).search(counts)[0])
+
+    def assurable(limit: Limit, tight: Limit) -> str:
+        shortfall = ceil(-1000 * min(float(tight.slack(nearest)), 0)) / 1000
+        return str(
+            Limit(limit.metric, round(limit.bound + (-shortfall if limit.metric.higher_is_better else shortfall), 6))
+        )
+
+    return (
+        f"{problem} {need}; what can be assured now is about {wording.joined(list(map(assurable, limits, tightened)))}."
+    )

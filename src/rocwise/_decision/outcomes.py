@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import isnan, sqrt
+from math import isinf, isnan, sqrt
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .._stats.distributions import critical
 from .._stats.estimate import Estimate
 from .._stats.intervals import wilson, within_bounds
 from .._stats.spread import Spread, spread
+from .._stats.tests import t_test
 from .stakes import Stakes
 
 _PSEUDO_ROWS = 0.5
@@ -126,6 +127,19 @@ class Outcomes:
         known = self.sample.interchangeable and not (self.stakes is not None and self.stakes.by_row)
         dof = np.inf if known else min(measured.dof, max(measured.reliability, _LEAST_DOF))
         return measured._replace(variance=variance, growth=third / variance if variance else 0.0, dof=dof)
+
+    def minus(self, other: "Outcomes", metric: Metric, level: float) -> Estimate:
+        """The paired difference to other decisions on the same rows."""
+        if isnan(value := float(metric(self.counts)) - float(metric(other.counts))) or isinf(value):
+            return Estimate.undefined(level, f"The {metric.label} is undefined under one of the thresholds.")
+        measured = spread(self.sample, self.influence(metric) - other.influence(metric))
+        return t_test(
+            value,
+            sqrt(measured.variance + self.grain(metric) + other.grain(metric)),
+            measured.dof,
+            level,
+            "influence t",
+        )
 
     def effective_trials(self, metric: Metric) -> float:
         """For a proportion: the number of equal, independent rows that would measure it as well."""

@@ -71,7 +71,11 @@ def _dealt(sample: Sample, rng: np.random.Generator) -> tuple[IntArray, Sample, 
     """
     rows = np.arange(len(sample))
     if sample.clusters is not None:
-        positives = sum_by(sample.split(sample.clusters)[0], None, int(sample.clusters.max()) + 1)
+        positives = sum_by(
+            sample.split(sample.clusters)[0],
+            None if sample.repeats is None else sample.split(sample.repeats)[0],
+            int(sample.clusters.max()) + 1,
+        )
         shuffled = rng.permutation(len(positives))
         by_positives = shuffled[np.argsort(positives[shuffled], kind="stable")]
         return rows, sample, (np.argsort(by_positives) % FOLDS)[sample.clusters]

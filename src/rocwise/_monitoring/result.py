@@ -165,10 +165,9 @@ class Monitoring(Result):
         return f"{plural(len(alerts), 'open alert')} in {self._named(self.latest)}: {alerts[0].action}"
 
     def alert_line(self, alert: Alert) -> str:
-        return (
-            f"{alert.message} {alert.state.capitalize()}, since {self.calendar.name(alert.since)}. Action: "
-            f"{alert.action}."
-        )
+        period, since = self.by_period[alert.index], self.calendar.name(alert.since)
+        seen = "" if period is self.latest else f" Last judged in {self._named(period)}."
+        return f"{alert.message} {alert.state.capitalize()}, since {since}.{seen} Action: {alert.action}."
 
     @property
     def quiet_since(self) -> str:

@@ -1,7 +1,7 @@
 """`rw.retune`: a new threshold for a deployed model, and whether it is worth the change."""
 
 from dataclasses import dataclass, replace
-from math import isnan, sqrt
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,6 @@ from .._sources.labels import LabelTally
 from .._sources.rows import Missing, Screen, WeightKind, unlabelled
 from .._sources.tables import Source, source_of
 from .._stats.estimate import Estimate
-from .._stats.spread import spread
-from .._stats.tests import t_test
 from .monitor import policy_from, score_column
 
 
@@ -170,15 +168,7 @@ def _paired(model: Model, old_threshold: float, metric: Metric) -> Estimate:
         return Estimate.undefined(model.level, "Too few rows of one class to hold any out.")
     old_point = int(np.add(*layout.steps).searchsorted(sum(old_rows)))
     new, old = (Outcomes(held.sample, held.steps < point, held.stakes) for point in (held.choices, old_point))
-    measured, value = (
-        spread(held.sample, new.influence(metric) - old.influence(metric)),
-        float(metric(new.counts) - metric(old.counts)),
-    )
-    if isnan(value):
-        return Estimate.undefined(model.level, f"The {metric.label} is undefined under one of the thresholds.")
-    return t_test(
-        value, sqrt(measured.variance + new.grain(metric) + old.grain(metric)), measured.dof, model.level, "influence t"
-    )
+    return new.minus(old, metric, model.level)
 
 
 def _compared(previous: Policy, policy: Policy, model: Model) -> Retuning:
@@ -192,7 +182,7 @@ def _compared(previous: Policy, policy: Policy, model: Model) -> Retuning:
     broken = [
         limit
         for limit in criterion.limits
-        if (confidence(old, limit)[0] < wanted if wanted else is_clearly_broken(old, limit, level))
+        if (confidence(old, limit)[0] < wanted if wanted else is_clearly_broken(old.outcomes, limit, level))
     ]
     is_better = gap.low > 0 if objective.higher_is_better else gap.high < 0
     change = (

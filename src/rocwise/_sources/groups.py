@@ -1,6 +1,7 @@
 """A column that sorts rows into folds, segments or periods."""
 
 import re
+from datetime import date
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Groups(NamedTuple):
                 "It looks like an ID or a measurement: choose another column, or group its values."
             )
         tidy = [value.strip() or MISSING_GROUP if isinstance(value, str) else value for value in found.values]
+        tidy = [name if isinstance(name, str | Real | date) else str(name) for name in tidy]
         # A fold is 1 whether the file held it as a number or as text, but "01" is a code.
         if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.0*)?", str(name)) for name in tidy if name != MISSING_GROUP):
             tidy = [name if name == MISSING_GROUP else int(str(name).partition(".")[0]) for name in tidy]

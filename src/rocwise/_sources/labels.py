@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from .._core.arrays import Array, BoolArray
-from .._core.errors import listing, option, plural
+from .._core.errors import InputError, listing, option, plural
 from .columns import MISSING_TEXT, Categories, Column, categories, library_of, vector
 
 MAX_CLASSES = 1_000
@@ -98,6 +98,10 @@ def holds_numbers(values: Any) -> bool:
 
 def binary_labels(column: Column, positive: Any = None) -> Labels:
     """Which rows are positive. With `positive` given, every other class is negative."""
+    if isinstance(positive, list | set | dict | np.ndarray):
+        raise InputError(
+            f"{option('positive')} names one class. For several, pass labels that are true for any of them."
+        )
     if holds_numbers(column.values):
         column = Column(column.title, vector(column))
         if (positive is None or meaning(positive) == 1) and (ones := zero_one(column.values)) is not None:
@@ -132,8 +136,8 @@ def _check_no_strays(column: Column, found: Categories, positive: int) -> None:
         if strays and len(counts) - len(strays) == 2 and counts.sum() > 20 * len(strays):
             row = int(np.argmax(found.codes == strays[0]))
             raise column.error(
-                f'has "{found.values[strays[0]]!s:.40}" just once, at row index {row}, which looks like a typing error or a row '
-                "of totals. Correct or remove it."
+                f'has "{found.values[strays[0]]!s:.40}" just once, at row index {row}, '
+                "which looks like a typing error or a row of totals. Correct or remove it."
             )
 
 

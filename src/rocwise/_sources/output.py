@@ -13,6 +13,8 @@ FORMULA_START = r"^(\s*[-=+@]|[\t\r])"
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), suffixes: Collection[str] = ()) -> Path:
     """The file that would be written, or an error that says why it cannot be."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file needs a path to be written to, not {path!r:.40}.")
     target, inputs = Path(path).expanduser(), list(inputs)
     try:
         if any(_is_at(target, source) for source in inputs):

@@ -96,7 +96,7 @@ def is_name(name: Any) -> bool:
 
 
 def as_list(names: Any) -> list[Any]:
-    return [] if names is None else [names] if is_name(names) else list(names)
+    return [] if names is None else list(names) if hasattr(names, "__iter__") and not is_name(names) else [names]
 
 
 def loosely(name: Any) -> str:

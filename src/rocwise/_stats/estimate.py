@@ -58,6 +58,8 @@ class Estimate(Result):
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     def blocks(self) -> list[Block]:
+        if isnan(self.low):
+            return [f"{self.text()}. {self.note or 'There is no interval.'}"]
         test = "" if self.p_value is None else f", p {wording.p_value(self.p_value)}"
         note = f" {self.note}" if self.note else ""
         return [f"{self.text()}, {wording.setting(self.level)} interval by {self.method}{test}.{note}"]

@@ -18,7 +18,7 @@ from . import _intervals, _style
 from ._series import Series, series_of
 
 Band = bool | Literal["simultaneous"] | None
-Marks = Mapping[str, float] | Sequence[float]
+Marks = Mapping[str, float] | Sequence[float] | float
 MOST_CLASS_CURVES = 5
 _RESAMPLES = 400
 
@@ -130,7 +130,7 @@ def _draw(ax: Axes, data: Any, series: list[Series], kind: Kind, band: Band, mar
     if not isinstance(band, bool):
         check_choice("band", band, (None, "simultaneous"))
     x, y, name, label = (fpr, tpr, "auc", "AUC") if kind == "roc" else (tpr, precision, "average_precision", "AP")
-    named = marks if isinstance(marks, Mapping) else {f"{mark:g}": mark for mark in marks}
+    named = marks if isinstance(marks, Mapping) else {f"{mark:g}": mark for mark in np.ravel(marks)}
     of_classes = (
         {str(data.classes[i]): figures for i, figures in data.class_estimates()} if isinstance(data, Multiclass) else {}
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from .._analysis.multiclass.result import Multiclass
 from .._core import wording
@@ -40,7 +40,7 @@ def scores(data: Any, ax: Axes | None = None, *, model: str | None = None, goal:
         ax.stairs(shares, edges, **style, label=label)
     mark_threshold(ax, one)
     ax.set_xlim(edges[0], edges[-1])
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: wording.setting(round(share, 6))))
     return _style.finish(ax, score_label(one, "Score"), "Share of the class", legend="below")
 
 

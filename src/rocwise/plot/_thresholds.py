@@ -90,7 +90,7 @@ def thresholds(data: Any, ax: Axes | None = None, *, model: str | None = None, g
 def ks(data: Any, ax: Axes | None = None, *, model: str | None = None) -> Axes:
     """The share of each class that is flagged against the threshold, and the widest gap between them."""
     ax, one = _style.axes(ax), one_series(data, model)
-    _rates(ax, one, {"positives": tpr, "negatives": fpr})
+    _rates(ax, one, {"negatives": fpr, "positives": tpr})
     widest = one.curve.best(Goal(optimize="youden"))
     label = f"KS {wording.rate(widest.youden)}" + f" at {widest.threshold_text}" * (widest.youden > 0)
     ax.plot([widest.threshold] * 2, [widest.fpr, widest.tpr], color="black", linewidth=1.2, marker="_", label=label)

@@ -73,8 +73,8 @@ def cross_validate(
 
     named = estimators if isinstance(estimators, Mapping) else {type(estimators).__name__: estimators}
     names, goal = [str(name) for name in named], Goal() if goal is None else check_goal(goal)
-    if not names:
-        raise InputError("There are no estimators. Give them by name, as in {'forest': RandomForestClassifier()}.")
+    if not names or not all(hasattr(one, "fit") and not isinstance(one, type) for one in named.values()):
+        raise InputError("Give estimators by name, as in {'forest': RandomForestClassifier()}.")
     judge = Judge(names, rank_by, prefer, model_info, level=level, seed=seed)
     columns, spec, is_positive = _checked(
         X, y, goal, positive, {"weight": weight, "cluster": groups, "segment": segment}
@@ -132,7 +132,7 @@ def _splits(
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
     repeats = check_count("repeats", repeats, 1, 100)
-    if isinstance(cv, int | np.integer):
+    if np.isscalar(cv):
         folds, kind = check_count("cv", cv, 2, MAX_FOLDS), StratifiedKFold if groups is None else StratifiedGroupKFold
         splitters = [kind(folds, shuffle=True, random_state=(seed + repeat) % 2**32) for repeat in range(repeats)]
     elif repeats > 1:

@@ -102,7 +102,7 @@ def _curves_cross(models: dict[str, Model], selection: Selection) -> Iterator[Fi
 
 
 def _no_clear_winner(selection: Selection) -> Iterator[Finding]:
-    if selection.best is not None and not selection.clear:
+    if selection.best is not None and not selection.clear and not selection.better_on_test:
         yield Finding(
             "no-clear-winner",
             "Another sample could put a different model first. Take the simplest of the close ones with "

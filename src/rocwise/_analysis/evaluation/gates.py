@@ -91,6 +91,15 @@ def challenger(selection: Selection, champion: str) -> str | None:
     return next((name for name in rivals if name not in (champion, None)), None)
 
 
+def limit_gates(model: Model) -> list[Gate]:
+    """A limit of the goal is a check too, and fails if the test rows clearly break it."""
+    found = {limit: model.validate(limit.metric) for limit in model.refuted_limits}
+    return [
+        Gate(str(limit), model.name, False, e.value, f"On the test rows it is {e.text()}.")
+        for limit, e in found.items()
+    ]
+
+
 def check_margin(champion: Any, margin: Any, models: int) -> None:
     if not isinstance(margin, Real) or not 0 <= float(margin) < float("inf"):
         raise InputError(f"margin is how much worse a challenger may be, so it must be zero or more, not {margin!r}.")
@@ -108,7 +117,6 @@ def against_champion(selection: Selection, champion: str, margin: float) -> Gate
         return Gate(gate, None, False, None, "No challenger meets the goal.")
     if champion not in contest.models:
         return Gate(gate, rival, True, None, f"{rival} meets the goal and {champion} does not.")
-    found = contest.difference(rival, champion)
-    worst = found.low if contest.example.higher_is_better else -found.high
-    message = f"{contest.example.label} of {rival} minus that of {champion} is {found.text(wording.amount)}."
-    return Gate(gate, rival, worst > -margin, found.value, wording.capital(message))
+    found, rows = contest.on_new_rows(rival, champion), " on the test rows" * bool(contest.models[rival].test)
+    message = f"{contest.example.label} of {rival} minus that of {champion} is {found.text(wording.amount)}{rows}."
+    return Gate(gate, rival, contest.least_lead(found) > -margin, found.value, wording.capital(message))

@@ -10,7 +10,7 @@ import numpy as np
 from ..._core.confusion import Metric, find_metric, mean_cost, mean_profit
 from ..._core.display import plain
 from ..._core.errors import InfeasibleGoalError
-from ..._decision.assurance import assured_best, confidence
+from ..._decision.assurance import assured_best, confidence, is_clearly_broken
 from ..._decision.optimum import Optimum
 from ..._decision.outcomes import Outcomes
 from ..._decision.point import OperatingPoint
@@ -153,6 +153,12 @@ class Model:
     def limit_checks(self) -> list[LimitCheck]:
         point = self.point
         return [LimitCheck(limit, *confidence(point, limit)) for limit in self.study.criterion.limits] if point else []
+
+    @cached_property
+    def refuted_limits(self) -> list[Limit]:
+        """The limits that the test rows clearly break."""
+        held = self.held_out if self.test else None
+        return [limit for limit in self.study.criterion.limits if held and is_clearly_broken(held, limit, self.level)]
 
     @cached_property
     def assured(self) -> OperatingPoint | str | None:

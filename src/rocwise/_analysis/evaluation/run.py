@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ..._core.confusion import METRICS
 from ..._core.errors import InputError, check_share
 from ..._decision.amounts import check_goal
 from ..._decision.goal import Goal
@@ -18,7 +20,7 @@ from ..._stats.bootstrap import generator
 from .. import naming
 from .batches import load_batches, obstacle_in
 from .findings import findings
-from .gates import Requirement, against_champion, challenger, check_margin
+from .gates import Requirement, against_champion, challenger, check_margin, limit_gates
 from .models import RANKING_FIGURES, Model
 from .result import Evaluation
 from .segments import segments_of
@@ -107,6 +109,8 @@ def evaluate(
     judge = Judge(names, rank_by, prefer, model_info, require, champion, margin, level, seed)
     wants_review = review_cost is not None or review_capacity is not None
     review = Review.checked(review_cost, review_capacity, spec.goal) if wants_review else None
+    if isinstance(test, Real):
+        raise InputError("test must be a table or file of held-out rows. Without it, cross-fitting holds rows out.")
     held_out = None if test is None else source_of(test, label)
     context = None
     if any(part is not None for part in (time, every, features)):
@@ -189,6 +193,7 @@ class Judge:
         if self.champion:
             gates.append(against_champion(selection, self.champion, self.margin))
         first = leading(models, selection)
+        gates += limit_gates(first)
         segments, stakes, folds = segments_of(first), study.criterion.stakes, study.fold_groups
         three_way = None
         if review is not None and stakes is not None:
@@ -204,6 +209,19 @@ class Judge:
 def _info_by_model(info: Mapping[str, Mapping[str, Any]], models: list[Any]) -> dict[str, dict[str, Any]]:
     if not isinstance(info, Mapping) or not all(isinstance(columns, Mapping) for columns in info.values()):
         raise InputError('model_info must give columns for each model, as in {"forest": {"latency_ms": 12}}.')
+    reserved = {
+        "model",
+        "selected",
+        "reason",
+        "threshold",
+        "mean_cost",
+        "total_cost",
+        "recall",
+        *RANKING_FIGURES,
+        *METRICS,
+    }
+    if taken := reserved & {key for columns in info.values() for key in columns}:
+        raise InputError(f'model_info has a column "{min(taken)}", which the model table has already. Rename it.')
     return {
         name: dict(columns)
         for name, columns in zip(check_models("model_info", list(info), models), info.values(), strict=True)

@@ -122,6 +122,9 @@ class Contest:
         model, first, second = self.models[a], self.figures[a], self.figures[b]
         value = self.values[a] - self.values[b]
         if model.study.folds:
+            if not np.isfinite(self._by_fold[a] - self._by_fold[b]).any():
+                # Pooling scores from models that never saw both classes side by side is known to mislead.
+                return Estimate.undefined(model.level, f"No fold has a defined {first.label}.")
             optimism = first.slope * (first.optimism - second.optimism)
             if found := corrected_test(
                 self._by_fold[a] - self._by_fold[b], model.study.test_share, model.level, value, optimism
@@ -161,9 +164,34 @@ class Contest:
             self._spreads[pairs] = dict(zip(pairs, spreads, strict=True))
         return self._spreads[pairs]
 
+    def least_lead(self, difference: Estimate) -> float:
+        """By how much the first model of a difference is ahead at the bad end of its interval."""
+        return difference.low if self.example.higher_is_better else -difference.high
+
     def clearly_better(self, a: str, b: str) -> bool:
-        found = self.difference(a, b)
-        return found.low > 0 if self.example.higher_is_better else found.high < 0
+        return self.least_lead(self.difference(a, b)) > 0
+
+    @cached_property
+    def _on_test(self) -> "Contest":
+        return Contest(
+            [Model(m.name, m.test, None, m.level, m.seed) for m in self.models.values() if m.test], self.name
+        )
+
+    def on_new_rows(self, a: str, b: str) -> Estimate:
+        """The difference on the test rows, at the thresholds already chosen; without test rows, the usual one."""
+        model, figure = self.models[a], self.figures[a]
+        if (test := model.test) is None:
+            return self.difference(a, b)
+        if naming.needs_threshold(self.name) and isinstance(figure, AtBestThreshold) and test.has_rows:
+            first, second = (
+                Outcomes.by_row(test.curves[name].ranking, point.threshold, test.criterion.stakes)
+                for name in (a, b)
+                if (point := self.models[name].point)
+            )
+            return first.minus(second, figure.metric, model.level).scaled(figure.slope)
+        if not {a, b} <= self._on_test.models.keys():
+            return Estimate.undefined(model.level, "One of the models does not meet the goal on the test rows.")
+        return self._on_test.difference(a, b)
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -181,6 +209,8 @@ class Selection:
     best: str | None
     selected: str | None
     clear: bool
+    better_on_test: tuple[str, ...] = ()
+    """Rivals that the test rows show to be clearly better than the selected model."""
 
     @classmethod
     def of(cls, contest: Contest, prefer: list[str]) -> "Selection":
@@ -189,7 +219,9 @@ class Selection:
         best, *rivals = contest.ranked
         close = [rival for rival in rivals if not contest.clearly_better(best, rival)]
         selected = next((name for name in prefer if name == best or name in close), best)
-        return cls(contest, best, selected, not close)
+        others = [name for name in contest.ranked if name != selected and contest.models[name].test]
+        overtaking = tuple(name for name in others if contest.least_lead(contest.on_new_rows(name, selected)) > 0)
+        return cls(contest, best, selected, not close and not overtaking, overtaking)
 
 
 def leading(models: dict[str, Model], selection: Selection) -> Model:

@@ -96,12 +96,13 @@ def model_grid(result: "Evaluation") -> Grid:
 
 
 def validated_grid(result: "Evaluation") -> Grid:
-    objective, folds = result.study.criterion.objective, result.study.folds
+    objective, folds, test = result.study.criterion.objective, result.study.folds, result.test
     rows = [
         [
             _name(result, model),
             *(model.estimate(name).text() for name in RANKING_FIGURES),
             model.validate(objective).text(writer(objective)),
+            *([test.curves[model.name].interval(level=result.level).text()] if test else []),
             *([wording.rate(model.fold_spread("auc")), wording.rate(model.curve.auc)] if folds else []),
         ]
         for model in result.by_model.values()
@@ -112,6 +113,7 @@ def validated_grid(result: "Evaluation") -> Grid:
         "AUC",
         "AP",
         f"{objective.label} on new data",
+        *(["AUC on new data"] if test else []),
         *(["AUC sd", "pooled AUC"] if folds else []),
     ]
     return Grid(title, header, rows)

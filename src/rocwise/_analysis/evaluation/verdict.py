@@ -30,16 +30,20 @@ def verdict(models: dict[str, Model], selection: Selection) -> str:
             reasons = [str(next(iter(models.values())).reason)]
         return "\n".join(["No model meets the goal.", *reasons[:5]])
     model = models[selection.selected]
-    return "\n".join(filter(None, [_choice(model, len(models)), _against_rivals(models, selection), _limits(model)]))
+    return "\n".join(
+        filter(None, [_choice(model, list(models.values())), _against_rivals(models, selection), _limits(model)])
+    )
 
 
-def _choice(model: Model, rivals: int) -> str:
+def _choice(model: Model, models: list[Model]) -> str:
     point, objective = model.point, model.study.criterion.objective
     assert point is not None
     if isinf(point.threshold):
-        subject = "any of the models" if rivals > 1 else model.name
-        return f"Flag nothing: no threshold of {subject} serves the goal better."
-    choice = f"{'Choose' if rivals > 1 else 'Use'} {model.name} at threshold {point.threshold_text}"
+        if len(models) > 1 and all(other.point is None or isinf(other.point.threshold) for other in models):
+            return "Flag nothing: no threshold of any of the models serves the goal better."
+        selected = f"The selected model is {model.name}, but it should flag" if len(models) > 1 else "Flag"
+        return f"{selected} nothing: no threshold of {model.name} serves the goal better."
+    choice = f"{'Choose' if len(models) > 1 else 'Use'} {model.name} at threshold {point.threshold_text}"
     if model.held_out is None:
         return f"{choice}. There are too few rows of one class to check it on rows that did not choose it."
     interval = f"{wording.setting(model.level)} interval"
@@ -69,6 +73,12 @@ def _against_rivals(models: dict[str, Model], selection: Selection) -> str:
     rivals = [name for name in contest.ranked if name != selected]
     if not rivals:
         return "No other model meets the goal." if len(models) > 1 else ""
+    if overtaking := selection.better_on_test:
+        lead = contest.on_new_rows(overtaking[0], selected).text(wording.amount)
+        return (
+            f"But on the test rows {listing(overtaking, 4)} is clearly better ({contest.example.label} difference "
+            f"{lead}): find out why before you choose."
+        )
     close = [best] if selected != best else [name for name in rivals if not contest.clearly_better(best, name)]
     nearest = (close or rivals)[0]
     found, write = contest.difference(selected, nearest), wording.amount
@@ -76,6 +86,8 @@ def _against_rivals(models: dict[str, Model], selection: Selection) -> str:
         f"{contest.example.label} difference {write(found.value)}, "
         f"{wording.setting(found.level)} interval {write(found.low)} to {write(found.high)}"
     )
+    if found.method == "undefined":
+        return f"It cannot be compared with {nearest}. {found.note}"
     if found.method == "identical":
         gap = "the two rank the rows identically"
     if selected != best:
@@ -89,6 +101,11 @@ def _limits(model: Model) -> str:
     point, assured = model.point, model.assured
     if point is None or not model.limit_checks or isinf(point.threshold):
         return ""
+    if refuted := model.refuted_limits:
+        return (
+            f"The test rows break the limit of {wording.joined(list(map(str, refuted)))}, so they are unlike the "
+            "rows that chose it."
+        )
     if point.assurance is not None:
         return str(point.assurance.blocks()[0])
     sureness = [
@@ -103,4 +120,4 @@ def _limits(model: Model) -> str:
     objective = model.study.criterion.objective
     price = f"{objective.label} {writer(objective)(float(objective(assured.counts)))}"
     approximate = "" if assured.assurance and assured.assurance.exact else "about "
-    return f"{text} To be {approximate}{wording.setting(model.level)} sure, {assured.rule()} ({price})."
+    return f"{text} To be {approximate}{wording.setting(max(model.level, 0.5))} sure, {assured.rule()} ({price})."

@@ -11,7 +11,7 @@ from ..._core.errors import InputError, listing
 from ..._sources.columns import Column, array
 from ..._sources.labels import MAX_CLASSES, classes_of, meaning
 from ..._sources.rows import Screen
-from ..._sources.tables import Source, source_of
+from ..._sources.tables import Source, as_list, source_of
 
 
 class Truth(NamedTuple):
@@ -105,7 +105,7 @@ def _matched(
 def read_truth(screen: Screen, y: Any, scores: Any, classes: Any) -> tuple[Truth, list[Column]]:
     """`y` is one `Column` of classes, or a table with a column of 0 and 1 for each."""
     names, columns = columns_of(scores, "score")
-    classes = None if classes is None else [c.item() if isinstance(c, np.generic) else c for c in classes]
+    classes = None if classes is None else [c.item() if isinstance(c, np.generic) else c for c in as_list(classes)]
     if not 2 <= len(columns) <= MAX_CLASSES:
         raise InputError(
             f"The scores have {len(columns):,} columns, but need one for each of 2 to {MAX_CLASSES:,} classes."

@@ -189,7 +189,7 @@ class Multiclass(Result):
             kind = "no rows, or all of them" if self.is_multilabel else "no rows"
             problem = f"Class {absent[0]} has {kind}" if len(absent) == 1 else f"Classes {listing(absent)} have {kind}"
             found.append(Finding("undefined-group", f"{problem}, so no AUC. {covered}; add rows to judge the rest."))
-        return found + undefined_groups("fold", dict.fromkeys(short, "no rows of some class"))
+        return found + undefined_groups("fold", dict.fromkeys(short, "a class without rows"))
 
     @property
     def _auc_averages(self) -> list[Average]:
