@@ -20,8 +20,7 @@ VarianceCurve = Callable[[float, float, float], float]
 # Set by simulation (benchmarks/calibration.py). The usual variance is widened, since real scores have heavier
 # tails than the model behind it, and its say fades by a factor e for so many degrees of freedom in the data.
 _WIDENING = 2.2
-_FADE = 8.0
-_SCARCE_CREDIT = 3.0
+_FADE = 6.0
 
 
 def variance_scale(measured: Numbers, reliability: Numbers) -> Numbers:
@@ -59,7 +58,7 @@ def along_curve(value: float, spread: Spread, curve: VarianceCurve, level: float
     """For a figure in [0, 1]: the usual variance curve, scaled to the measured variance as far as that is reliable."""
     value = min(max(value, 0.0), 1.0)
     usual = curve(value, *spread.sizes)
-    reliability = min(spread.reliability, _SCARCE_CREDIT * spread.scarce_reliability)
+    reliability = min(spread.reliability, spread.scarce_reliability)
     scale = float(variance_scale(spread.variance / usual, reliability)) if usual > 0 else _WIDENING
     reach = critical(level, max(spread.dof, 4)) ** 2 * scale
 
