@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import time
 
 import polars as pl
 import pytest
 from support import ROOT, binormal
 
 import rocwise as rw
+from rocwise._core import progress
 
 TWO_MODELS = "evaluate --label y --score a --score b"
 
@@ -94,6 +96,17 @@ def test_help_has_examples_and_every_goal_field(cli):
     text = cli("evaluate --help").out
     assert "rocwise evaluate loans.csv" in text
     assert all(f"--{name.replace('_', '-')}" in text for name in rw.Goal.__dataclass_fields__)
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_long_work_shows_progress_on_a_terminal_only(capsys, monkeypatch, on_terminal):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.working("Reading"):
+        for _ in progress.tracked(range(2), "Batch", 2):
+            time.sleep(0.15)
+    assert ("Batch 2 of 2" in capsys.readouterr().err) is on_terminal
 
 
 def test_the_installed_command_runs_the_demo():

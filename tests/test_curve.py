@@ -78,6 +78,14 @@ def test_equal_error_rate_lies_where_the_curve_meets_the_falling_diagonal(sample
     assert rw.curve(y, score, weight=weight).equal_error_rate == approx(np.interp(1, fpr + tpr, fpr), abs=1e-12)
 
 
+@given(samples())
+def test_the_precision_recall_curve_equals_scikit_learn(sample):
+    y, score, weight = sample
+    precision, recall, thresholds = sklearn.precision_recall_curve(y, score, sample_weight=weight)
+    expected = np.column_stack([thresholds, recall[:-1], precision[:-1]])[::-1]
+    assert rw.curve(y, score, weight=weight).precision_recall().to_numpy() == approx(expected)
+
+
 @given(samples(), st.floats(-2, 2))
 def test_at_flags_scores_from_the_threshold_up(sample, threshold):
     y, score, weight = sample

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
-from support import weekly
+from support import binormal, weekly
 
 import rocwise as rw
 from rocwise._core import summary
@@ -190,6 +190,20 @@ def test_bad_rows_and_what_batches_rule_out(engine, data):
         evaluate(data.sort("status"), label="status")
     with pytest.raises(rw.InputError, match="rules out clusters"):
         evaluate(data, cluster="kind")
+
+
+@pytest.mark.parametrize("prevalence", [0.01, 0.5])
+def test_a_summary_of_the_usual_size_hardly_moves_an_interval(prevalence):
+    table = pl.DataFrame(binormal(1_500_000, prevalence, b=1.0))
+    found, expected = (
+        rw.evaluate(table.lazy(), label="y", scores=["a", "b"], stream=stream) for stream in (True, False)
+    )
+    assert not found.curves["a"].ranking.is_complete
+    assert found.models["auc_low"].to_list() == approx(expected.models["auc_low"].to_list(), abs=1e-9)
+    assert found.models["average_precision_low"].to_list() == approx(
+        expected.models["average_precision_low"].to_list(), abs=1e-7
+    )
+    assert found.differences["low"][0] == approx(expected.differences["low"][0], abs=1e-8)
 
 
 def test_a_summary_refuses_what_it_would_only_approximate(pooled, data, tmp_path):

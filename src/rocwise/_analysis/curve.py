@@ -288,10 +288,11 @@ def _weights_note(rows: Rows) -> str | None:
 def describe_rows(rows: Rows) -> str:
     sample = rows.sample
     positives, negatives = sample.class_sizes()
+    word = "" if isinstance(rows.positive, str) else "label "
     parts = [
-        f"{plural(positives + negatives, 'row')}: {positives:,} positive ({rows.positive}, "
-        f"{wording.percent(positives / (positives + negatives))}) and {negatives:,} negative "
-        f"({listing(rows.negatives)})."
+        f"{plural(positives + negatives, 'row')}: {positives:,} positive ({word}{rows.positive}) and {negatives:,} "
+        f"negative ({word}{listing(rows.negatives)}), so {wording.percent(positives / (positives + negatives))} are "
+        "positive."
     ]
     if rows.dropped:
         parts.append(f"Dropped {plural(rows.dropped, 'row')} with missing values.")

@@ -9,7 +9,7 @@ import numpy as np
 from .._core.arrays import FloatArray
 from .._core.errors import InputError, check_choice, check_share, plural
 from .._core.parallel import each
-from .._stats.bootstrap import percentiles, resample
+from .._stats.bootstrap import check_resamples, percentiles, resample
 from .._stats.distributions import critical
 from .._stats.estimate import Estimate
 from .._stats.spread import Spread, spread
@@ -21,7 +21,8 @@ Method = Literal["delong", "bootstrap"] | None
 _NO_VARIANCE = 1e-26
 
 
-def _check(figure: Statistic, level: float, method: Method) -> None:
+def _check(figure: Statistic, level: float, method: Method, resamples: int) -> None:
+    check_resamples(resamples)
     check_share("level", level)
     check_choice("method", method, (None, "delong", "bootstrap"))
     sample = figure.ranking.sample
@@ -45,7 +46,7 @@ def _check(figure: Statistic, level: float, method: Method) -> None:
 def interval(
     figure: Statistic, level: float = 0.95, method: Method = None, resamples: int = 2000, seed: int = 0
 ) -> Estimate:
-    _check(figure, level, method)
+    _check(figure, level, method, resamples)
     if method == "delong":
         found = _delong(figure, level)
     else:
@@ -97,7 +98,7 @@ def compare(
 ) -> Estimate:
     """a minus b. `joint` is the spread of the paired difference, if that is known already."""
     for figure in a, b:
-        _check(figure, level, method)
+        _check(figure, level, method, resamples)
     check_choice("alternative", alternative, ("two-sided", "greater", "less"))
     measured = None if method == "bootstrap" else _variance_of_difference(a, b, paired, method, joint)
     value, no_variance = a.value - b.value, _NO_VARIANCE * (a.value**2 + b.value**2 or 1)

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 import rocwise as rw
 
 from .._analysis.evaluation.details import Detail
+from .._core.progress import working
 from .._sources.file import Reading
 from .flags import (
     DATA,
@@ -15,18 +16,20 @@ from .flags import (
     MORE,
     OUTPUT,
     TIME,
-    Design,
+    Cluster,
     GoalFlags,
     Json,
     Label,
     Level,
     Path,
+    Periods,
     Positive,
     Prevalence,
     ReadingFlags,
     Save,
     Seed,
     Stream,
+    Weighting,
     file_at,
 )
 from .output import Files, show
@@ -40,14 +43,13 @@ def evaluate(
     score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
     positive: Positive = None,
     lower_is_positive: Annotated[list[str] | None, Parameter(group=DATA, consume_multiple=True)] = None,
-    design: Design = Design(),
+    weighting: Weighting = Weighting(),
+    cluster: Cluster = None,
     prevalence: Prevalence = None,
     goal: GoalFlags = None,
     review_cost: Annotated[float | None, Parameter(group=GOAL)] = None,
     review_capacity: Annotated[float | None, Parameter(group=GOAL)] = None,
-    time: Annotated[str | None, Parameter(group=TIME)] = None,
-    every: Annotated[str | None, Parameter(group=TIME)] = None,
-    tz: Annotated[str | None, Parameter(group=TIME)] = None,
+    periods: Periods = Periods(),
     feature: Annotated[list[str] | None, Parameter(name=("--feature", "--features"), group=TIME)] = None,
     rank_by: Annotated[str | None, Parameter(group=MORE)] = None,
     prefer: Annotated[list[str] | None, Parameter(group=MORE)] = None,
@@ -78,12 +80,6 @@ def evaluate(
         Cost of reviewing a row. Adds the two thresholds of least cost for allow, review and block.
     review_capacity
         Largest share of all rows that can be reviewed.
-    time
-        Column of times, from which the policy learns how much periods normally vary.
-    every
-        The period: hour, day, week (the default), month or a number of rows.
-    tz
-        Time zone of the periods, and of times that have none (default UTC).
     feature
         A column for the policy to watch for drift; repeatable.
     rank_by
@@ -107,33 +103,33 @@ def evaluate(
         A further table for the selected model; repeatable.
     """
     files.check([file, test, reading.labels], save)
-    result = rw.evaluate(
-        file_at(file, reading),
-        label=label,
-        scores=score,
-        positive=positive,
-        lower_is_positive=lower_is_positive or lower_is_positive is not None,
-        prevalence=prevalence,
-        goal=goal,
-        review_cost=review_cost,
-        review_capacity=review_capacity,
-        time=time,
-        every=every,
-        tz=tz,
-        features=feature,
-        rank_by=rank_by,
-        prefer=prefer,
-        test=test and file_at(test, replace(reading, labels=None, key=None)),
-        fold=fold,
-        segment=segment,
-        require=require,
-        champion=champion,
-        margin=margin,
-        level=level,
-        stream=stream,
-        seed=seed,
-        **asdict(design),
-    )
+    with working("Evaluating"):
+        result = rw.evaluate(
+            file_at(file, reading),
+            label=label,
+            scores=score,
+            positive=positive,
+            lower_is_positive=lower_is_positive or lower_is_positive is not None,
+            prevalence=prevalence,
+            goal=goal,
+            review_cost=review_cost,
+            review_capacity=review_capacity,
+            features=feature,
+            rank_by=rank_by,
+            prefer=prefer,
+            test=test and file_at(test, replace(reading, labels=None, key=None)),
+            fold=fold,
+            segment=segment,
+            require=require,
+            champion=champion,
+            margin=margin,
+            level=level,
+            stream=stream,
+            seed=seed,
+            cluster=cluster,
+            **asdict(periods),
+            **asdict(weighting),
+        )
     files.write(result)
     if save is not None and result.passed:
         result.policy().save(save)

@@ -57,8 +57,8 @@ def file_at(path: str, reading: Reading) -> File:
 
 @Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
-class Design:
-    """How the rows were sampled.
+class Weighting:
+    """What each row counts for.
 
     Parameters
     ----------
@@ -66,13 +66,36 @@ class Design:
         Column of weights.
     weight_kind
         Whether a weight says how much a row matters (the default) or how many rows it stands for.
-    cluster
-        Column of the customer, patient or day, where rows of one are not independent.
     missing
         Refuse rows with a missing value (the default), or drop and count them.
     """
 
     weight: str | None = None
     weight_kind: WeightKind = "sampling"
-    cluster: str | None = None
     missing: Missing = "error"
+
+
+Cluster = Annotated[
+    str | None,
+    Parameter(group=DATA, help="Column of the customer, patient or day, where rows of one are not independent."),
+]
+
+
+@Parameter(name="*", group=TIME)
+@dataclass(frozen=True, kw_only=True)
+class Periods:
+    """How rows are sorted into periods. A policy's own settings are the defaults for monitoring it.
+
+    Parameters
+    ----------
+    time
+        Column of times. With it, a policy learns how much periods normally vary.
+    every
+        hour, day, week or month, or a number of rows (default: the policy's, else week).
+    tz
+        Time zone of the periods, and of times that have none (default: the policy's, else UTC).
+    """
+
+    time: str | None = None
+    every: str | None = None
+    tz: str | None = None

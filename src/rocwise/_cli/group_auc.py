@@ -1,14 +1,15 @@
 """`rocwise group-auc`."""
 
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 import rocwise as rw
 
+from .._core.progress import working
 from .._sources.file import Reading
-from .._sources.rows import Missing, WeightKind
-from .flags import DATA, Json, Label, Level, Path, Positive, ReadingFlags, file_at
+from .flags import DATA, Json, Label, Level, Path, Positive, ReadingFlags, Weighting, file_at
 from .output import show
 
 
@@ -25,28 +26,21 @@ def group_auc(
     ] = "rows",
     positive: Positive = None,
     lower_is_positive: Annotated[bool, Parameter(group=DATA, help="Low scores mean positive.")] = False,
-    weight: Annotated[str | None, Parameter(group=DATA, help="Column of weights.")] = None,
-    weight_kind: Annotated[
-        WeightKind, Parameter(group=DATA, help="What a weight means (default sampling).")
-    ] = "sampling",
-    missing: Annotated[
-        Missing, Parameter(group=DATA, help="What to do with incomplete rows (default error).")
-    ] = "error",
+    rows: Weighting = Weighting(),
     level: Level = 0.95,
     reading: ReadingFlags = Reading(),
     json: Json = False,
 ) -> int:
-    result = rw.group_auc(
-        label,
-        score,
-        group,
-        data=file_at(file, reading),
-        weighting=weighting,
-        positive=positive,
-        lower_is_positive=lower_is_positive,
-        weight=weight,
-        weight_kind=weight_kind,
-        missing=missing,
-        level=level,
-    )
+    with working("Ranking"):
+        result = rw.group_auc(
+            label,
+            score,
+            group,
+            data=file_at(file, reading),
+            weighting=weighting,
+            positive=positive,
+            lower_is_positive=lower_is_positive,
+            level=level,
+            **asdict(rows),
+        )
     return show(result, as_json=json)

@@ -7,8 +7,9 @@ from cyclopts import Parameter
 
 import rocwise as rw
 
+from .._core.progress import working
 from .._sources.file import Reading
-from .flags import DATA, Design, Json, Level, Path, ReadingFlags, file_at
+from .flags import DATA, Cluster, Json, Level, Path, ReadingFlags, Weighting, file_at
 from .output import Files, show
 
 
@@ -20,7 +21,8 @@ def multiclass(
     score: Annotated[list[str] | None, Parameter(group=DATA)] = None,
     classes: Annotated[list[str] | None, Parameter(name="--class", group=DATA)] = None,
     fold: Annotated[str | None, Parameter(group=DATA)] = None,
-    design: Design = Design(),
+    weighting: Weighting = Weighting(),
+    cluster: Cluster = None,
     level: Level = 0.95,
     files: Files = Files(),
     reading: ReadingFlags = Reading(),
@@ -41,8 +43,16 @@ def multiclass(
         Column of cross-validation folds.
     """
     files.check([file, reading.labels])
-    result = rw.multiclass(
-        label, score, data=file_at(file, reading), classes=classes, fold=fold, level=level, **asdict(design)
-    )
+    with working("Evaluating"):
+        result = rw.multiclass(
+            label,
+            score,
+            data=file_at(file, reading),
+            classes=classes,
+            fold=fold,
+            level=level,
+            cluster=cluster,
+            **asdict(weighting),
+        )
     files.write(result)
     return show(result, as_json=json)

@@ -7,10 +7,11 @@ from cyclopts import Parameter
 
 import rocwise as rw
 
+from .._core.progress import working
 from .._sources.file import Reading
 from .flags import (
     GOAL,
-    Design,
+    Cluster,
     GoalFlags,
     Json,
     Level,
@@ -22,6 +23,7 @@ from .flags import (
     ReadingFlags,
     Save,
     Seed,
+    Weighting,
     file_at,
 )
 from .output import Files, show
@@ -34,7 +36,8 @@ def retune(
     policy: PolicyPath,
     label: OtherLabel = None,
     score: OtherScore = None,
-    design: Design = Design(),
+    weighting: Weighting = Weighting(),
+    cluster: Cluster = None,
     prevalence: Prevalence = None,
     goal: GoalFlags = None,
     same_flag_rate: Annotated[
@@ -47,18 +50,20 @@ def retune(
     json: Json = False,
 ) -> int:
     Files().check([file, policy, reading.labels], save)
-    result = rw.retune(
-        policy,
-        file_at(file, reading),
-        goal=goal,
-        same_flag_rate=same_flag_rate,
-        label=label,
-        score=score,
-        prevalence=prevalence,
-        level=level,
-        seed=seed,
-        **asdict(design),
-    )
+    with working("Retuning"):
+        result = rw.retune(
+            policy,
+            file_at(file, reading),
+            goal=goal,
+            same_flag_rate=same_flag_rate,
+            label=label,
+            score=score,
+            prevalence=prevalence,
+            level=level,
+            seed=seed,
+            cluster=cluster,
+            **asdict(weighting),
+        )
     if save is not None:
         result.policy.save(save)
     return show(result, as_json=json)

@@ -3,39 +3,46 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
-_PATIENCE = 1.0
+PATIENCE = 1.0
 """Seconds before a spinner appears, so that quick work leaves no flicker."""
-
-
-def tracked(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, total, console=Console(stderr=True), transient=True)
+_spinner: ContextVar[Any] = ContextVar("spinner", default=None)
 
 
 @contextmanager
 def working(description: str) -> Iterator[None]:
-    """A spinner for work whose length is not known."""
-    if not sys.stderr.isatty():
+    """A spinner. Work inside other work takes over the one that is there."""
+    if (outer := _spinner.get()) is not None:
+        before = outer.status
+        outer.update(description)
         yield
-        return
-    from threading import Timer
-
-    from rich.console import Console
-
-    status = Console(stderr=True).status(description)
-    timer = Timer(_PATIENCE, status.start)
-    timer.start()
-    try:
+        outer.update(before)
+    elif sys.stderr is None or not sys.stderr.isatty():
         yield
-    finally:
-        timer.cancel()
-        timer.join()
-        status.stop()
+    else:
+        from threading import Timer
+
+        from rich.console import Console
+
+        status = Console(stderr=True).status(description)
+        timer, token = Timer(PATIENCE, status.start), _spinner.set(status)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+            status.stop()
+            _spinner.reset(token)
+
+
+def tracked(items: Iterable[Item], noun: str, total: int | None = None) -> Iterator[Item]:
+    """The items, counted on the spinner of the work that they are part of."""
+    for done, item in enumerate(items, 1):
+        if (status := _spinner.get()) is not None:
+            status.update(f"{noun} {done:,}" + (f" of {total:,}" if total else ""))
+        yield item

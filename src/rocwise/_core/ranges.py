@@ -1,7 +1,7 @@
 """One range of scores, finished on its own: its share of each area, and the points of the curve worth keeping."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,15 +10,6 @@ from .confusion import Confusion
 from .ranking import Needs, Ranking, Steps
 from .runs import Run, count_up_to, sample_of
 from .sample import Sample
-
-
-class Search(Protocol):
-    """A choice of one point of a curve."""
-
-    def pick(self, counts: Confusion) -> int: ...
-
-    def promising(self, counts: Confusion) -> BoolArray:
-        """For a curve with points left out: the steps within which a better point could lie."""
 
 
 class Points(NamedTuple):

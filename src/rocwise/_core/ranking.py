@@ -60,6 +60,7 @@ class Needs(NamedTuple):
     areas: tuple[Any, ...] = ()
     thresholds: tuple[float, ...] = ()
     searches: tuple[Any, ...] = ()
+    """Each can `pick` the best point of a curve, and tell which steps are `promising`, as a `Criterion` does."""
 
 
 class Ranking:

@@ -15,6 +15,10 @@ _BATCH_CELLS = 1 << 17
 """Weights drawn at once. It bounds memory, and fixes the batches whatever the number of threads."""
 
 
+def check_resamples(resamples: int) -> int:
+    return check_count("resamples", resamples, 20, MAX_RESAMPLES)
+
+
 def generator(seed: int, *stream: int) -> "np.random.Generator":
     return np.random.default_rng([check_count("seed", seed, 0, 2**63), *stream])
 
@@ -71,7 +75,7 @@ def _strata(sample: Sample) -> list[_Stratum]:
 
 def resample(sample: Sample, measure: Callable[[FloatArray], FloatArray], resamples: int, seed: int) -> FloatArray:
     """`measure` of each resample. It is given batches of weights: a row a resample, a column a sample row."""
-    resamples = check_count("resamples", resamples, 20, MAX_RESAMPLES)
+    resamples = check_resamples(resamples)
     strata = _strata(sample)
     units = len(sample) if sample.clusters is None else int(sample.clusters.max()) + 1
     batch = max(1, _BATCH_CELLS // len(sample))

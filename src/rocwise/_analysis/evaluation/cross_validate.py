@@ -11,7 +11,7 @@ from ..._core import areas
 from ..._core.arrays import Array, BoolArray, FloatArray, IntArray
 from ..._core.classes import rank
 from ..._core.errors import InputError, check_count, import_extra
-from ..._core.progress import tracked
+from ..._core.progress import tracked, working
 from ..._decision.amounts import amount_columns, check_goal
 from ..._decision.goal import ColumnAmount, Goal
 from ..._sources.columns import Column, vector
@@ -86,12 +86,15 @@ def cross_validate(
         delayed(_fit)(estimator, X, columns[spec.label], is_positive, spec.positive, *split)
         for estimator, split in tasks
     )
-    fits = list(tracked(Parallel(n_jobs=n_jobs, return_as="generator")(fitting), "Fitting", len(tasks)))
+    with working("Fitting"):
+        fits = list(tracked(Parallel(n_jobs=n_jobs, return_as="generator")(fitting), "Fitted", len(tasks)))
     by_model = {name: fits[index * len(splits) : (index + 1) * len(splits)] for index, name in enumerate(names)}
     result = judge(_study(columns, spec, splits, by_model), None)
     info = {}
     for name, own in by_model.items():
-        fit, predict, train_auc = np.mean([fit[1:] for fit in own], axis=0).tolist()
+        fit, predict, train_auc = np.mean(
+            [(f.fit_seconds, f.predict_seconds, f.train_auc) for f in own], axis=0
+        ).tolist()
         gap = train_auc - result.by_model[name].estimate("auc").value
         info[name] = {
             "fit_time": fit,

@@ -61,8 +61,10 @@ def _choice(model: Model, models: list[Model]) -> str:
         return f"{text}, so it is not clearly better than flagging nothing."
     everything = baseline(model, objective, flagged=True, on_test=True)
     beats_everything = found.value > everything if objective.higher_is_better else found.value < everything
-    if beats_everything or model.study.criterion.limits:
+    if model.study.criterion.limits or abs(everything - found.value) > gain.value * beats_everything > 0:
         return f"{text}."
+    if beats_everything:  # flagging everything is the better simple rule, so the gain alone would flatter
+        return f"{text}; flagging everything gives {write(everything)}."
     return f"{text}, but flagging everything does as well ({write(everything)})."
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..._core.arrays import Array, FloatArray, IntArray
 from ..._core.errors import InputError
 from ..._core.parallel import each
-from ..._core.progress import tracked
+from ..._core.progress import tracked, working
 from ..._core.ranges import Finished, finish
 from ..._core.ranking import Needs
 from ..._core.runs import Run
@@ -107,7 +107,7 @@ class LocalFeed(Feed):
         assert self._source.batches is not None
         start = 0
         with closing(self._source.batches(self._kinds)) as batches:
-            for columns in tracked(batches, "Reading"):
+            for columns in tracked(batches, "Reading batch"):
                 table = Table({name: columns[own] for name, own in self._names.items()}, self._source.paths)
                 if rows := len(next(iter(columns.values()))):
                     try:
@@ -117,14 +117,17 @@ class LocalFeed(Feed):
                 start += rows
 
     def map(self, work: Callable[[Batch], Extra]) -> list[Extra]:
-        return list(self._each_batch(work))
+        with working("Reading"):
+            return list(self._each_batch(work))
 
     def rank(self, work: Callable[[Batch], tuple[Extra, Rankings]], needs: Needs) -> tuple[list[Extra], Rankings]:
         spill, extras = Spill(), []
         outlines: dict[Any, list[Outline]] = {}
-        for extra, rankings in self._each_batch(work):
-            extras.append(extra)
-            for key, outline, runs in outlined(rankings):
-                outlines.setdefault(key, []).append(outline)
-                spill.add(key, runs)
-        return extras, summarise(spill, outlines, needs)
+        with working("Reading"):
+            for extra, rankings in self._each_batch(work):
+                extras.append(extra)
+                for key, outline, runs in outlined(rankings):
+                    outlines.setdefault(key, []).append(outline)
+                    spill.add(key, runs)
+        with working("Counting"):
+            return extras, summarise(spill, outlines, needs)
