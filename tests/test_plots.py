@@ -78,7 +78,7 @@ def test_thinning_is_invisible():
     data = binormal(300_000)
     x, y = rw.plot.roc(rw.curve(data["y"], data["a"]), band=False, log_fpr=True).lines[0].get_data()
     fpr, tpr, _ = sklearn.roc_curve(data["y"], data["a"], drop_intermediate=False)
-    assert len(x) <= 6000
+    assert len(x) <= 12_000
     assert np.abs(np.interp(fpr + tpr, x + y, y) - tpr).max() < 1 / 2000
 
 

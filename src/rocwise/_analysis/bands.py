@@ -46,7 +46,9 @@ def band(
     seed: int,
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The curve on the grid and its lower and upper ends: score intervals from the resampled variance."""
-    layout = Layout.of(ranking, ranking.corners.thinned(_STEPS))
+    layout = Layout.of(
+        ranking, ranking.corners if len(ranking.corners.positive_rows) <= _STEPS else ranking.thinned(_STEPS)
+    )
     curve = heights(ranking.counts(ranking.corners), kind, grid)[0]
     replicates = resample(layout.sample, lambda w: heights(layout.recounted(w), kind, grid), resamples, seed)
     design = spread(layout.sample, np.zeros(len(layout.sample)))

@@ -27,9 +27,10 @@ class Bands(NamedTuple):
     @classmethod
     def of(cls, ranking: Ranking, count: int) -> "Bands":
         shares = np.linspace(0, 1, check_count("The number of bands", count, 1, MAX_BANDS) + 1)
-        every = ranking.every_threshold()
-        points = flag_rate(ranking.counts(every)).searchsorted(shares[:-1] - NOISE)
-        steps = every.at(np.unique([*points, len(every.positive_rows) - 1]))
+        keys = [_first_reaching(ranking, side, shares[1:-1] - NOISE) for side in (ranking.positives, ranking.negatives)]
+        steps = Steps.united(
+            ranking.steps_at(np.concatenate([np.minimum(*keys), np.array([-np.inf, np.inf], ranking.keys.dtype)]))
+        )
         return cls(ranking, steps, ranking.counts(steps), ranking.thresholds(steps))
 
     @property
@@ -38,6 +39,18 @@ class Bands(NamedTuple):
 
     def positive_rates(self, level: float) -> list[Estimate]:
         return [Outcomes.between(self.ranking, *ends).estimate(precision, level) for ends in pairwise(self.thresholds)]
+
+
+def _first_reaching(ranking: Ranking, keys: FloatArray, shares: FloatArray) -> FloatArray:
+    """For each share, the first of one class's keys that flags at least so much, by bisection; else infinity."""
+    low, high = np.zeros(len(shares), np.intp), np.full(len(shares), len(keys))
+    while (low < high).any():
+        middle = (low + high) // 2
+        reached = (middle == high) | (
+            flag_rate(ranking.counts(ranking.steps_at(keys.take(middle, mode="clip")))) >= shares
+        )
+        low, high = np.where(reached, low, middle + 1), np.where(reached, middle, high)
+    return np.where(low < len(keys), keys.take(low, mode="clip"), np.inf)
 
 
 def band_rows(ranking: Ranking, count: int, level: float) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -30,8 +30,14 @@ class Steps(NamedTuple):
     def at(self, points: Any) -> "Steps":
         return Steps(self.positive_rows[points], self.negative_rows[points])
 
+    @classmethod
+    def united(cls, *parts: "Steps") -> "Steps":
+        """Points of one curve in their order, each once."""
+        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return joined.at(np.unique(np.add(*joined), return_index=True)[1])
+
     def including(self, place: Place) -> "Steps":
-        """With a point of the full curve added, if it is not among these."""
+        """With one point of the full curve added, if it is not among these."""
         flagged = self.positive_rows + self.negative_rows
         index = int(flagged.searchsorted(sum(place)))
         if flagged[min(index, len(flagged) - 1)] == sum(place):
@@ -43,15 +49,6 @@ class Steps(NamedTuple):
         kinds = (np.diff(self.positive_rows) > 0) + 2 * (np.diff(self.negative_rows) > 0)
         turns = (kinds[1:] != kinds[:-1]) | (kinds[1:] == 3)
         return self.at(np.concatenate([[True], turns, [True]]))
-
-    def thinned(self, points: int) -> "Steps":
-        """A few of the points: evenly spread along the curve, and denser where it starts and ends."""
-        if len(self.positive_rows) <= points:
-            return self
-        near_end = np.geomspace(1e-7, 0.02, points // 12)
-        shares = np.concatenate([near_end, np.linspace(0, 1, points // 3), 1 - near_end])
-        found = [side.searchsorted(shares * side[-1]) for side in self]
-        return self.at(np.unique(np.concatenate([[0, len(self.positive_rows) - 1], *found])))
 
 
 class Needs(NamedTuple):
@@ -214,6 +211,22 @@ class Ranking:
     def every_threshold(self) -> Steps:
         """The curve with a step for each distinct score."""
         return _joined(self._each_piece(self._thresholds_of, lambda steps: steps, self.negatives[_PIECE::_PIECE]))
+
+    def steps_at(self, keys: FloatArray, *, inclusive: bool = True) -> Steps:
+        """The points where these keys of the ranking's own are flagged, or where all before them are."""
+        side: Literal["left", "right"] = "right" if inclusive else "left"
+        return Steps(self.positives.searchsorted(keys, side), self.negatives.searchsorted(keys, side))
+
+    def thinned(self, points: int) -> Steps:
+        """At most so many points of the full curve: evenly spread along it, and denser where it starts and ends."""
+        if len(self.keys) <= points:
+            return self.every_threshold()
+        near_end = np.geomspace(1e-7, 0.02, points // 24)
+        shares = np.concatenate([near_end, np.linspace(0, 1, points // 6 - 1), 1 - near_end])
+        sides = [keys for keys in (self.positives, self.negatives) if len(keys)]
+        picked = np.concatenate([keys[(shares * (len(keys) - 1)).round().astype(np.intp)] for keys in sides])
+        # The point before each one too, so that a heavy tie keeps its own straight stretch.
+        return Steps.united(self.steps_at(picked), self.steps_at(picked, inclusive=False))
 
     def cells(self, steps: Steps) -> IntArray:
         """The step that each row lies in, counted on past the last step for the negatives."""

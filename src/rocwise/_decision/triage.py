@@ -84,7 +84,7 @@ def triage(
 ) -> Triage:
     ranking.check_complete("The search for two thresholds")
     layout = Layout.of(ranking, ranking.every_threshold(), by_row=stakes.by_row or folds is not None)
-    coarse = Layout.of(ranking, layout.steps.thinned(_VALIDATION_POINTS), by_row=layout.cells is not None)
+    coarse = Layout.of(ranking, ranking.thinned(_VALIDATION_POINTS), by_row=layout.cells is not None)
     block, last_reviewed, cost = _search(layout, stakes, review)
     steps = layout.steps.at([0, block, last_reviewed, -1])
     counts, thresholds = ranking.counts(steps), ranking.thresholds(steps)[1:3].tolist()

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from .._core import wording
-from .._core.arrays import IntArray
+from .._core.arrays import BoolArray, IntArray
 from .._core.confusion import Confusion
 from .._core.display import plain
+from .._core.ranking import Steps
+from .._decision.search import Criterion
 from ..plot._series import Series
 
 _STOPS = 2400
@@ -26,18 +28,21 @@ def _hull(counts: Confusion, points: IntArray) -> IntArray:
     return points
 
 
-def _model(one: Series, stops: int) -> dict[str, Any]:
-    ranking, criterion = one.curve.ranking, (one.point and one.point.criterion) or one.criterion
-    assert criterion is not None
-    every = ranking.every_threshold()
-    counts, flagged = ranking.counts(every), every.positive_rows + every.negative_rows
-    allowed = np.logical_and.reduce(
-        [np.ones(len(flagged), bool), *(limit.slack(counts) >= 0 for limit in criterion.limits)]
+def _allowed(criterion: Criterion, counts: Confusion) -> BoolArray:
+    return np.logical_and.reduce(
+        [np.ones(len(counts.tp), bool), *(limit.slack(counts) >= 0 for limit in criterion.limits)]
     )
-    chosen = int(flagged.searchsorted(sum(ranking.rows_at(one.point.threshold)))) if one.point else 0
-    spread_out = flagged.searchsorted(np.add(*every.thinned(stops)))
-    points = np.unique([*spread_out, *_hull(counts, np.flatnonzero(allowed)), chosen]).astype(np.intp)
-    steps = every.at(points)
+
+
+def _model(one: Series, stops: int) -> dict[str, Any]:
+    ranking, criterion = (one.point or one.curve).ranking, (one.point and one.point.criterion) or one.criterion
+    assert criterion is not None
+    corners = criterion.candidates(ranking)
+    counts = ranking.counts(corners)
+    # Only flagging nothing, or stopping just after a positive, can be best at any costs.
+    useful = np.flatnonzero(_allowed(criterion, counts) & (np.diff(corners.positive_rows, prepend=-1) > 0))
+    chosen = ranking.rows_at(one.point.threshold) if one.point else (0, 0)
+    steps = Steps.united(ranking.thinned(stops), corners.at(_hull(counts, useful))).including(chosen)
     shown = criterion.curve(ranking, steps)
     number = np.int64 if ranking.sample.has_whole_counts else np.float64
     return {
@@ -47,8 +52,8 @@ def _model(one: Series, stops: int) -> dict[str, Any]:
         "tp": shown.tp.astype(number),
         "fp": shown.fp.astype(number),
         "cost": shown.cost if criterion.by_row else None,
-        "allowed": allowed[points].astype(int),
-        "chosen": int(points.searchsorted(chosen)),
+        "allowed": _allowed(criterion, shown).astype(int),
+        "chosen": int(np.add(*steps).searchsorted(sum(chosen))),
     }
 
 

@@ -18,7 +18,7 @@ from .._decision.search import Criterion
 from .._monitoring.result import Monitoring
 from .._stats.estimate import Estimate
 
-POINTS = 6000
+POINTS = 12_000
 """A thinned curve strays from the full one by under 1/2000 of the chart: less than a pixel at 300 dpi."""
 MOST_CURVES = 7
 
@@ -41,7 +41,7 @@ class Series(NamedTuple):
         return None if self.point is None or isinf(self.point.threshold) else self.point.threshold
 
     def steps(self) -> Steps:
-        return self.curve.ranking.every_threshold().thinned(POINTS)
+        return self.curve.ranking.thinned(POINTS)
 
     def along(self) -> tuple[Confusion, FloatArray]:
         """The counts and thresholds of the points to draw."""
