@@ -36,6 +36,10 @@ def heights(counts: Confusion, kind: Kind, grid: FloatArray) -> FloatArray:
     return np.stack([y[x.searchsorted(np.maximum(grid - 1e-13, 1e-300))] for x, y in curves])
 
 
+def own_heights(ranking: Ranking, kind: Kind, grid: FloatArray) -> FloatArray:
+    return heights(ranking.counts(ranking.corners), kind, grid)[0]
+
+
 def band(
     ranking: Ranking,
     kind: Kind,
@@ -49,7 +53,7 @@ def band(
     layout = Layout.of(
         ranking, ranking.corners if len(ranking.corners.positive_rows) <= _STEPS else ranking.thinned(_STEPS)
     )
-    curve = heights(ranking.counts(ranking.corners), kind, grid)[0]
+    curve = own_heights(ranking, kind, grid)
     replicates = resample(layout.sample, lambda w: heights(layout.recounted(w), kind, grid), resamples, seed)
     design = spread(layout.sample, np.zeros(len(layout.sample)))
     # The rows behind each height stand in where few errors make the resampled variance unreliable.

@@ -110,6 +110,11 @@ class Sample:
         total = positives + negatives
         return ratio(self.prevalence * total, positives), ratio((1 - self.prevalence) * total, negatives)
 
+    @property
+    def factors_for_parts(self) -> tuple[float, float] | None:
+        """The `factors` that restate some of these rows as the whole is restated."""
+        return self.class_factors(*self.class_weights()) if self.is_restated else None
+
     def restated(self, counts: Confusion) -> Confusion:
         if not self.is_restated:
             return counts
@@ -148,7 +153,7 @@ class Sample:
         part = self.take(rows)
         if self.prevalence is None:
             return part
-        return replace(part, prevalence=None, factors=self.class_factors(*self.class_weights()))
+        return replace(part, prevalence=None, factors=self.factors_for_parts)
 
     def pooled(self, counts: FloatArray) -> "Sample":
         """Interchangeable rows as a few frequency-weighted ones: row 0 of `counts` is the positives'."""

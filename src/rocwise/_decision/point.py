@@ -1,7 +1,7 @@
 """One threshold, and every figure that follows from it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -116,7 +116,7 @@ class OperatingPoint(Result):
             raise InputError("This threshold was given, not chosen, so it has no interval. Use curve.best(goal).")
         self.ranking.check_complete("The threshold's interval")
         layout = criterion.layout(self.ranking)
-        points = resample(layout.sample, lambda w: criterion.search(criterion.priced(layout, w))[0], resamples, seed)
+        points = resample(layout.sample, partial(criterion.best_under, layout), resamples, seed)
         low, high = percentiles(self.ranking.thresholds(layout.steps.at(points.astype(np.intp))), level)
         return Estimate(self.threshold, min(low, self.threshold), max(high, self.threshold), level, "bootstrap")
 

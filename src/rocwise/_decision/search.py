@@ -103,6 +103,10 @@ class Criterion(NamedTuple):
             return first[..., 0], met
         return np.where(met, first[..., 0], np.nan_to_num(slack, nan=-np.inf).argmax(axis=-1)), met
 
+    def best_under(self, layout: Layout, weights: FloatArray) -> IntArray:
+        """The point that the rows would choose with other weights: a resample's, or with a fold left out."""
+        return self.search(self.priced(layout, weights))[0]
+
     def pick(self, counts: Confusion) -> int:
         return int(self.search(self._with_cost(counts))[0])
 

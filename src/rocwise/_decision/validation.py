@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ def held_out(
 def cross_fitted(ranking: Ranking, criterion: Criterion, seed: int, folds: IntArray | None = None) -> Outcomes | None:
     """Held-out outcomes, by the given folds or by seeded ones."""
     layout = criterion.layout(ranking, by_row=folds is not None)
-    held = held_out(layout, criterion.stakes, lambda w: criterion.search(criterion.priced(layout, w))[0], seed, folds)
+    held = held_out(layout, criterion.stakes, partial(criterion.best_under, layout), seed, folds)
     return held and Outcomes(held.sample, held.steps < held.choices, held.stakes).pooled()
 
 

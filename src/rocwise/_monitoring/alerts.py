@@ -19,7 +19,7 @@ from .._decision.profile import Distribution, Figure, Profile
 from .._decision.search import Limit
 from .._sources.calendar import Calendar
 from .._stats.psi import Shift
-from .detection import Series, detect
+from .detection import Detection, Series, detect
 
 BUDGET = 0.015
 """The chance of any alert in a period when nothing has changed. AUC, other figures and drift get 40%, 30% and 30%."""
@@ -83,6 +83,24 @@ def _material(name: str, expected: float, is_limit: bool) -> float:
     return min(expected, 1 - expected) * (0.02 if is_limit else 0.2 if name == "positive_rate" else 0.1)
 
 
+def _alert(
+    periods: list[Period],
+    judged: list[tuple[int, Any]],
+    found: Detection,
+    signal: str,
+    kind: str,
+    value: float,
+    reference: float,
+    message: str,
+) -> Alert:
+    """A detection counts only the judged periods; an alert names its place among them all."""
+    index, first = judged[found.period][0], judged[found.since][0]
+    state, is_open = "new" if found.is_new else "continuing", found.period == len(judged) - 1
+    return Alert(
+        index, periods[index].start, signal, kind, state, periods[first].start, value, reference, message, is_open
+    )
+
+
 def _figure_alerts(
     periods: list[Period],
     normal: _Normal,
@@ -96,7 +114,7 @@ def _figure_alerts(
     judged = [
         (index, found)
         for index, period in enumerate(periods)
-        if period.is_complete and (period.is_mature or not needs_labels)
+        if period.is_judged(needs_labels=needs_labels)
         if (found := read(period, name, figure, profile.rows * profile.design_effect, limit and limit.bound))
     ]
     if not judged:
@@ -112,7 +130,8 @@ def _figure_alerts(
     )
     write, label = wording.amount if name in MONEY else wording.rate, label_of(name)
     kind = "limit" if limit else "performance" if name == "auc" else "threshold"
-    for at, since, is_new in detect(series, risk):
+    for detection in detect(series, risk):
+        at, since, _ = detection
         baseline = (
             f"the limit of {write(expected[at])}"
             if limit
@@ -126,20 +145,8 @@ def _figure_alerts(
         )
         if since < at:
             text += f"; it has averaged {write(values[since : at + 1].mean())} over {at + 1 - since} periods"
-        index, state = judged[at][0], "new" if is_new else "continuing"
         signal = f"{name}_limit" if limit else name
-        yield Alert(
-            index,
-            periods[index].start,
-            signal,
-            kind,
-            state,
-            periods[judged[since][0]].start,
-            values[at],
-            expected[at],
-            f"{text}.",
-            at == len(judged) - 1,
-        )
+        yield _alert(periods, judged, detection, signal, kind, values[at], expected[at], f"{text}.")
 
 
 def shift_of(period: Period, name: str, reference: Distribution, profile: Profile) -> Shift | None:
@@ -168,10 +175,8 @@ def _drift_alerts(
     shared = (1 - estimated) / (profile.rows * typical.unit) ** 2 + estimated / normal.periods
     material = np.array([shift.excess - excess - MATERIAL_PSI for _, shift in judged])
     subject, kind = ("The score", "score drift") if name == SCORE else (f'The feature "{name}"', "feature drift")
-    for at, since, is_new in detect(
-        Series(scores, np.ones(len(scores)), shared, normal.dof(estimated, 1), material), risk
-    ):
-        index, shift = judged[at]
+    for detection in detect(Series(scores, np.ones(len(scores)), shared, normal.dof(estimated, 1), material), risk):
+        index, shift = judged[detection.period]
         sums, usual = periods[index].sums, shift.dof * shift.unit + excess
         assert sums is not None
         shares = sums.counts[name] / sums.weight
@@ -181,19 +186,7 @@ def _drift_alerts(
             f"{subject} has drifted: PSI {wording.amount(shift.value)}, against a usual {wording.amount(usual)}. "
             f'Its bin "{reference.bins.labels()[moved]}" went from {before} to {after} of rows.'
         )
-        signal, state = "score" if name == SCORE else name, "new" if is_new else "continuing"
-        yield Alert(
-            index,
-            periods[index].start,
-            signal,
-            kind,
-            state,
-            periods[judged[since][0]].start,
-            shift.value,
-            usual,
-            text,
-            at == len(judged) - 1,
-        )
+        yield _alert(periods, judged, detection, "score" if name == SCORE else name, kind, shift.value, usual, text)
 
 
 def _normal(profile: Profile, calendar: Calendar, periods: list[Period]) -> _Normal:
@@ -231,7 +224,7 @@ def _with_actions(alerts: list[Alert]) -> list[Alert]:
 
 def latest_judged(periods: list[Period], *, needs_labels: bool) -> int | None:
     return max(
-        (i for i, period in enumerate(periods) if period.is_complete and (period.is_mature or not needs_labels)),
+        (i for i, period in enumerate(periods) if period.is_judged(needs_labels=needs_labels)),
         default=None,
     )
 

@@ -198,7 +198,7 @@ class Monitoring(Result):
     def verdict(self) -> str:
         quiet = ""
         if self.passed and self.latest is not None:
-            has_labels = any(period.ranking and period.is_complete and period.is_mature for period in self.by_period)
+            has_labels = any(period.ranking and period.is_judged(needs_labels=True) for period in self.by_period)
             quiet = f" Nothing has {'alerted' if has_labels else 'drifted'} since {self.quiet_since}."
             after = self.by_period[self.by_period.index(self.latest) :]
             if empty := sum(not period.rows for period in after):

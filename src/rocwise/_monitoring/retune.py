@@ -1,6 +1,7 @@
 """`rw.retune`: a new threshold for a deployed model, and whether it is worth the change."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from math import isnan
 from typing import Any
 
@@ -161,9 +162,7 @@ def _paired(model: Model, old_threshold: float, metric: Metric) -> Estimate:
     )
     old_rows = ranking.rows_at(old_threshold)
     layout = Layout.of(ranking, criterion.candidates(ranking).including(old_rows), by_row=criterion.by_row)
-    held = held_out(
-        layout, criterion.stakes, lambda weights: criterion.search(criterion.priced(layout, weights))[0], model.seed
-    )
+    held = held_out(layout, criterion.stakes, partial(criterion.best_under, layout), model.seed)
     if held is None:
         return Estimate.undefined(model.level, "Too few rows of one class to hold any out.")
     old_point = int(np.add(*layout.steps).searchsorted(sum(old_rows)))

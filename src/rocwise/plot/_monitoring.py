@@ -46,7 +46,7 @@ def trend(result: Any, ax: Axes | None = None, *, statistic: str = "auc") -> Axe
     check_choice("statistic", name, result.figures)
     ax = _style.axes(ax, (8, 3.4))
     value, low, high = np.array([(e.value, e.low, e.high) for e in (period.estimate(name) for period in periods)]).T
-    judged = np.array([period.is_complete and (period.is_mature or name == "flag_rate") for period in periods])
+    judged = np.array([period.is_judged(needs_labels=name != "flag_rate") for period in periods])
     x, size = np.array(times), 3.5 if len(times) <= 100 else 0
     if not np.isnan(value).all():
         ax.fill_between(x, np.where(judged, low, np.nan), high, color=_style.BLUE, alpha=0.15, linewidth=0)

@@ -109,8 +109,7 @@ class BatchedStudy(Study):
     def segments(self, model: str, threshold: float | None) -> dict[Any, tuple[Ranking, Stakes | None]]:
         if self.spec.segment is None:
             return {}
-        sample = self.rows.sample
-        factors = sample.class_factors(*sample.class_weights()) if sample.is_restated else None
+        factors = self.rows.sample.factors_for_parts
         needs = Needs(_AREAS, () if threshold is None else (threshold,))
         rankings = self.feed.rank(partial(_rank_segments, self.spec, self.tally, model, factors), needs)[1]
         column = Column(f'the segment column "{self.spec.segment}"', list(rankings))

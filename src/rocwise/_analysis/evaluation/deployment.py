@@ -85,7 +85,7 @@ def in_context(policy: Policy, model: Model, feed: Feed, context: Context) -> Po
         goal=spec.goal,
         weight=spec.weight,
         weight_kind=spec.weight_kind,
-        factors=sample.class_factors(*sample.class_weights()) if sample.is_restated else None,
+        factors=sample.factors_for_parts,
         missing="drop",
     )
     return replace(policy, reference=with_context(policy.reference, feed, watched, context, model.level))

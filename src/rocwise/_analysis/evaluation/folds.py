@@ -35,9 +35,7 @@ def mean_curve(study: Study, model: str, kind: bands.Kind) -> tuple[FloatArray, 
     """A grid of FPR or recall, and each fold's curve on it. Folds with one class have none."""
     rankings = [fold.rankings[model] for fold in study.folds if not missing_class(fold.rankings[model])]
     grid = bands.grid_for(kind)
-    return grid, np.array(
-        [bands.heights(ranking.counts(ranking.corners), kind, grid)[0] for ranking in rankings]
-    ).reshape(-1, len(grid))
+    return grid, np.array([bands.own_heights(ranking, kind, grid) for ranking in rankings]).reshape(-1, len(grid))
 
 
 def fold_rows(study: Study, model: str, point: OperatingPoint | None) -> list[dict[str, Any]]:

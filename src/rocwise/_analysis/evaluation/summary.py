@@ -19,7 +19,7 @@ _SHOWN_RATES = ("accuracy", "precision", "tpr", "f1", "fpr")
 
 
 def blocks(result: "Evaluation") -> list[Block]:
-    notes = [f"- {finding.message} [{finding.code}]" for finding in result.findings]
+    notes = [f"- {finding.blocks()[0]}" for finding in result.findings]
     facts = [f"{name}: {text}" for name, text in facts_of(result).items()]
     paragraphs = [result.verdict, "\n".join(gate_lines(result)), "\n".join(facts), "\n".join(notes)]
     return [

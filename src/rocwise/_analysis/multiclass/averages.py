@@ -42,6 +42,7 @@ class Classes:
     scores: list[FloatArray]
     sample: Sample
     _curves: dict[int, Curve] = field(default_factory=dict)
+    _values: dict[tuple[str, Average], float] = field(default_factory=dict)
 
     def members(self, index: int) -> BoolArray:
         return self.truth.flags[index] if self.truth.flags else np.asarray(self.truth.codes == index)
@@ -59,9 +60,7 @@ class Classes:
         return [index for index, size in enumerate(self.sizes) if size and not self.members(index).all()]
 
     def take(self, rows: IntArray) -> "Classes":
-        classes, codes, flags = self.truth
-        truth = Truth(classes, None if codes is None else codes[rows], flags and [members[rows] for members in flags])
-        return Classes(truth, [scores[rows] for scores in self.scores], self.sample.take(rows))
+        return Classes(self.truth.take(rows), [scores[rows] for scores in self.scores], self.sample.take(rows))
 
     def each_class(self, work: Callable[[int], Any]) -> list[Any]:
         return each(work, self.defined, size=len(self.sample) * len(self.scores))
@@ -121,8 +120,10 @@ class Classes:
     def value(self, name: str, average: Average) -> float:
         if not self.defined:
             return nan
-        values, shares = np.array(self._over_parts(name, average, lambda part: (part.figure.base, part.share))).T
-        return float(np.average(values, weights=shares))
+        if (name, average) not in self._values:
+            values, shares = np.array(self._over_parts(name, average, lambda part: (part.figure.base, part.share))).T
+            self._values[name, average] = float(np.average(values, weights=shares))
+        return self._values[name, average]
 
     def estimate(self, name: str, average: Average, level: float) -> Estimate:
         def measure(part: _Part) -> tuple[float, float, FloatArray, Callable[[float], float]]:

@@ -21,6 +21,10 @@ class Truth(NamedTuple):
     codes: IntArray | None
     flags: list[BoolArray] | None = None
 
+    def take(self, rows: Any) -> "Truth":
+        codes = None if self.codes is None else self.codes[rows]
+        return Truth(self.classes, codes, self.flags and [members[rows] for members in self.flags])
+
 
 def columns_of(values: Any, role: str) -> tuple[list[Any] | None, list[Column]]:
     """A frame, dict or two-dimensional array as its columns, with their names if it has any."""

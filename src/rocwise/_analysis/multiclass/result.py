@@ -134,7 +134,7 @@ class Multiclass(Result):
         check_choice("average", average, ("macro", "micro"))
         check_choice("kind", kind, ("roc", "pr"))
         curves, grid = self.curves.values() if average == "macro" else [self.data.micro_curve], bands.grid_for(kind)
-        heights = [bands.heights(curve.ranking.counts(curve.ranking.corners), kind, grid)[0] for curve in curves]
+        heights = [bands.own_heights(curve.ranking, kind, grid) for curve in curves]
         return frame(dict(zip(bands.AXES[kind], (grid, np.mean(heights, axis=0)), strict=True)))
 
     @cached_property
@@ -260,7 +260,7 @@ class Multiclass(Result):
         return grids
 
     def blocks(self) -> list[Block]:
-        notes = "\n".join(f"- {finding.message} [{finding.code}]" for finding in self.findings)
+        notes = "\n".join(f"- {finding.blocks()[0]}" for finding in self.findings)
         return [*filter(None, [self.verdict, notes, f"Data: {self.facts['Data']}"]), *self.grids()]
 
     def to_dict(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ..._sources.labels import classes_of
 from ..._sources.rows import Missing, Screen, WeightKind, unlabelled
 from ..._sources.tables import Table, as_list, source_of
 from .averages import Classes
-from .reading import Truth, is_table, read_truth, score_names
+from .reading import is_table, read_truth, score_names
 from .result import Multiclass
 
 
@@ -64,12 +64,7 @@ def multiclass(
     if sample.weights is not None:
         sample = sample.take(np.arange(len(sample)))
     rows = slice(None) if kept is None else kept
-    truth = Truth(
-        truth.classes,
-        None if truth.codes is None else truth.codes[rows],
-        truth.flags and [f[rows] for f in truth.flags],
-    )
-    whole = Classes(truth, [copy[rows] for copy in copies], sample)
+    whole = Classes(truth.take(rows), [copy[rows] for copy in copies], sample)
     if not whole.defined:
         raise InputError("The labels hold only one class, so there is nothing to tell apart.")
     parts = {} if folds is None else folds._replace(codes=folds.codes[rows]).members()

@@ -49,6 +49,9 @@ class Period:
     def is_complete(self) -> bool:
         return self.sums is not None and not self.is_partial
 
+    def is_judged(self, *, needs_labels: bool) -> bool:
+        return self.is_complete and (self.is_mature or not needs_labels)
+
     @property
     def class_sizes(self) -> tuple[int, int]:
         return self.ranking.sample.class_sizes() if self.ranking else (0, 0)
