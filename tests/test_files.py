@@ -338,3 +338,11 @@ def test_reading_leaves_no_temporary_file(tmp_path):
     command = [sys.executable, "-m", "rocwise", "evaluate", path, "--label", "y", "--score", "p"]
     assert subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True).returncode == 2
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_short_and_a_long_row_do_not_cancel_in_a_large_file(tmp_path):
+    rows = "1,0.75,0.25\n0,0.25,0.75\n" * 400_000
+    path = tmp_path / "large.csv"
+    path.write_text(f"y,score,other\n{rows}1,0.5\n0,7,0.5,0.5\n{rows}")
+    with pytest.raises(rw.InputError, match="line 800,002 has 2 fields"):
+        rw.evaluate(path, label="y", scores="score")

@@ -137,7 +137,7 @@ def _regular_rows(path: Path, skipped: int, delimiter: str, width: int) -> int:
         stream.seek(max(start, size - 1000))
         tail = stream.read()
         end = size - len(tail) + len(tail.rstrip(b"\r\n"))
-        shape = _Shape(ord(delimiter), width, by_line=size <= _WINDOW)
+        shape = _Shape(ord(delimiter), width)
 
         def count(offset: int, is_open: bool = False) -> _Counts | None:
             # A window at a time, so that the mapped file never counts as memory in use.
@@ -160,8 +160,6 @@ def _regular_rows(path: Path, skipped: int, delimiter: str, width: int) -> int:
 class _Shape(NamedTuple):
     separator: int
     width: int
-    by_line: bool
-    """Whether each line is checked, and not just the total, which a short and a long row together could pass."""
 
 
 def _count_window(window: mmap.mmap, start: int, shape: _Shape, is_open: bool) -> _Counts | None:
@@ -179,15 +177,16 @@ def _count_window(window: mmap.mmap, start: int, shape: _Shape, is_open: bool) -
                 return None
             is_separator[1:] &= outside
             is_end[1:] &= outside
+            is_end[0] &= (quotes + is_open) % 2 == 0
             quotes += int(np.count_nonzero(is_quote))
         # An empty row starts with a separator. So does one whose first field is missing, so look closer.
         may_be_empty = shape.width == 1 or (is_end[:-1] & is_separator[1:]).any()
         if may_be_empty and empty_row.search(view[at - 1 : at + _BLOCK + shape.width].data):
             return None
-        if (
-            shape.by_line
-            and (np.diff(is_separator.nonzero()[0].searchsorted(is_end.nonzero()[0])) != shape.width - 1).any()
-        ):
+        # Line by line, since a short and a long row together would pass the total: every so many marks end one.
+        ends_line = is_end.compress(is_separator | is_end)
+        due = ends_line[ends_line.argmax() :: shape.width]
+        if ends_line.any() and not (due.all() and len(due) == np.count_nonzero(ends_line)):
             return None
         separators, lines = (
             separators + int(np.count_nonzero(is_separator[1:])),
