@@ -9,7 +9,8 @@ cd "$work"
 
 main_job() {
   "$1/bin/rocwise" evaluate "$project/examples/flights.csv.gz" --label late --score forest --score boosting \
-    --cost-fp 10 --cost-fn 100 --time scheduled --report report.html --tables tables.xlsx --save policy.json | grep -q '^Choose'
+    --cost-fp 10 --cost-fn 100 --time scheduled --report report.html --tables tables.xlsx --save policy.json >verdict.txt
+  grep -q '^Choose' verdict.txt
   grep -q 'Try another threshold' report.html
   "$1/bin/rocwise" monitor "$project/examples/flights.csv.gz" --policy policy.json >/dev/null
   test -f "$1"/lib/*/site-packages/rocwise/py.typed
